@@ -1,0 +1,1 @@
+"""A benchmark platform for gait recognition."""

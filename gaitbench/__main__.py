@@ -1,0 +1,3 @@
+from gaitbench.cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""A calibrated camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """World points are in mm with Z up; camera = rotation @ world + translation.
+
+    The lens follows one of two models. `distortion` is OpenCV's (k1, k2, p1, p2, k3). `kappa` is
+    Tsai's, in units of the focal length: undistorted = distorted * (1 + kappa * |distorted|²).
+    """
+
+    name: str
+    size: tuple[int, int]  # width, height
+    matrix: np.ndarray
+    rotation: np.ndarray
+    translation: np.ndarray
+    distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
+    kappa: float = 0.0
+
+    def project(self, world: np.ndarray) -> np.ndarray:
+        """Pixels (..., 2) of world points (..., 3)."""
+        local = world @ self.rotation.T + self.translation
+        return self.to_pixels(local[..., :2] / local[..., 2:])
+
+    def to_pixels(self, rays: np.ndarray) -> np.ndarray:
+        """Pixels (..., 2) of undistorted directions (X/Z, Y/Z)."""
+        x, y = rays[..., 0], rays[..., 1]
+        r2 = x * x + y * y
+        k1, k2, p1, p2, k3 = self.distortion
+        scale = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+        if self.kappa:
+            for _ in range(6):  # Newton's method, as Tsai's model runs the other way
+                bend = self.kappa * r2 * scale**2
+                scale = scale - (scale * (1 + bend) - 1) / (1 + 3 * bend)
+        bent_x = x * scale + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)
+        bent_y = y * scale + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y
+        return np.stack([bent_x, bent_y], axis=-1) @ self.matrix[:2, :2].T + self.matrix[:2, 2]

@@ -1,0 +1,81 @@
+"""The contracts of a method's parts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from gaitbench.api.payloads import Track
+
+Rng = np.random.Generator
+Model = dict[str, np.ndarray]
+
+
+class Component(BaseModel, ABC):
+    """A frozen, typed set of parameters. The docstring and field descriptions are its help."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    citation: ClassVar[str] = ""
+
+
+class Tracker(Component):
+    """Turns one recording into a track, and learns nothing."""
+
+    accepts: ClassVar[tuple[type, ...]]
+    produces: ClassVar[type[Track]]
+
+    @abstractmethod
+    def track(self, recording: Any, rng: Rng) -> Track:
+        """Raises Unusable if there is nobody to follow."""
+
+    def export(self, recording: Any, track: Any, source: Path, out: Path) -> Iterable[str]:
+        """For `gaitbench track`: write overlays and files to `out`, and yield lines to print."""
+        return ()
+
+
+class Descriptor(Component):
+    """Turns one track into feature rows."""
+
+    accepts: ClassVar[tuple[type, ...]]
+
+    def fit(self, tracks: Sequence[Any], labels: np.ndarray, rng: Rng) -> Model:
+        """Optional: learn from the background set. Each track is loaded when it is indexed."""
+        return {}
+
+    @abstractmethod
+    def describe(self, track: Any, model: Model) -> np.ndarray:
+        """One row, or a row for each cycle or window. Raises Unusable if there is none."""
+
+
+class Classifier(Component):
+    """Scores feature rows against the gallery's subjects."""
+
+    @abstractmethod
+    def fit(self, x: np.ndarray, y: np.ndarray, rng: Rng) -> Any:
+        """`y` numbers the subjects from 0, with none skipped."""
+
+    @abstractmethod
+    def scores(self, model: Any, x: np.ndarray) -> np.ndarray:
+        """A row for each row of `x` and a column for each subject. Higher is more alike."""
+
+
+class Augmentation(Component):
+    """Makes variants of a track or, if it does not accept the track, of the recording."""
+
+    accepts: ClassVar[tuple[type, ...]]
+
+    @abstractmethod
+    def variants(self, payload: Any, rng: Rng) -> Iterable[Any]:
+        """What stands for the payload: yield it too, to keep it. A recording is always kept."""
+
+
+class Transform(Component):
+    """Maps feature rows to new ones, after learning from the background set."""
+
+    @abstractmethod
+    def fit(self, x: np.ndarray, y: np.ndarray, rng: Rng) -> Any:
+        """A fitted object with scikit-learn's `transform(x)`."""

@@ -1,0 +1,3 @@
+import typer
+
+app = typer.Typer(name="cache", no_args_is_help=True)

@@ -1,0 +1,1 @@
+"""Recipes, protocols, the plan of a run, its cache and its workers."""

@@ -1,0 +1,1 @@
+"""Readers that plugins share: files and archives, video, images, cameras and mocap."""

@@ -1,0 +1,1 @@
+"""The leaderboard database, and results as files."""

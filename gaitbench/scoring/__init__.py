@@ -1,0 +1,1 @@
+"""Ranks, fusion, intervals and paired tests, as pure functions."""
