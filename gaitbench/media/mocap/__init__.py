@@ -1,0 +1,22 @@
+"""Motion-capture files as poses and back, and the gait cycles in poses."""
+
+from gaitbench.media.mocap.acclaim_writer import write_acclaim
+from gaitbench.media.mocap.amc import read_acclaim
+from gaitbench.media.mocap.cycles import Cycle, ankle_distance, find_cycles, frame_times
+from gaitbench.media.mocap.joints_csv import write_joints_csv
+from gaitbench.media.mocap.markers import frame_numbers, poses_from_markers
+from gaitbench.media.mocap.trc import read_trc, write_trc
+
+__all__ = [
+    "Cycle",
+    "ankle_distance",
+    "find_cycles",
+    "frame_numbers",
+    "frame_times",
+    "poses_from_markers",
+    "read_acclaim",
+    "read_trc",
+    "write_acclaim",
+    "write_joints_csv",
+    "write_trc",
+]

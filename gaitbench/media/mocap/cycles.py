@@ -1,0 +1,102 @@
+"""Finds the walking direction and the gait cycles."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitbench.api import JOINTS, Poses
+from gaitbench.media.mocap.markers import LONGEST_GAP, frame_numbers
+
+_HEADING_SECONDS = 0.4  # smoothing that removes the sway of single steps and keeps a curve
+_FACING_SPEED = 150.0  # mm/s: below this, as on a treadmill, the body says more than its path
+_ANKLE_SECONDS = 0.05
+_SHORTEST_STEP = 0.1  # in leg lengths
+_STEP_SECONDS = (0.2, 2.0)
+_DURATION_RATIO = 1.4  # a cycle further than this from the usual one has a lost or a false step
+
+
+class Cycle(NamedTuple):
+    """Two steps. Times are in seconds from frame 0; at each of them the ankles pass each other."""
+
+    start: float
+    middle: float
+    end: float
+    left_first: bool  # the left foot is ahead from the start to the middle
+
+
+def frame_times(poses: Poses) -> np.ndarray:
+    return frame_numbers(poses) / poses.fps
+
+
+def ankle_distance(poses: Poses) -> np.ndarray:
+    return np.linalg.norm(_across(poses, "ankle"), axis=1)
+
+
+def smooth(values: np.ndarray, times: np.ndarray, seconds: float) -> np.ndarray:
+    """A Gaussian mean along the first axis, over the frames that there are."""
+    sigma = seconds / np.median(np.diff(times))
+    reach = min(int(3 * sigma), len(values) - 1)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    columns = [np.ones(len(values)), *values.reshape(len(values), -1).T]
+    sums = np.array([np.convolve(column, kernel) for column in columns]).T
+    sums = sums[reach : reach + len(values)]
+    return (sums[:, 1:] / sums[:, :1]).reshape(values.shape)
+
+
+def walking_direction(poses: Poses) -> np.ndarray:
+    """Level unit vectors (frames, 3). The path leads, as trackers see it better than the hips."""
+    times = frame_times(poses)
+    velocity = np.gradient(poses.joints[:, JOINTS.index("pelvis")], times, axis=0)
+    facing = _unit(np.cross(_across(poses, "hip") + _across(poses, "shoulder"), (0, 0, 1)))
+    return _unit(smooth(velocity + _FACING_SPEED * facing, times, _HEADING_SECONDS) * (1, 1, 0))
+
+
+def find_cycles(poses: Poses) -> list[Cycle]:
+    """Whole cycles in order, none overlapping. Standing, and gaps in the frames, give none."""
+    if len(poses.joints) < 5:
+        return []
+    times = frame_times(poses)
+    lead = (_across(poses, "ankle") * walking_direction(poses)).sum(axis=1)
+    hip, ankle = (poses.joints[:, JOINTS.index(f"left_{name}")] for name in ("hip", "ankle"))
+    leg = np.median(np.linalg.norm(hip - ankle, axis=1))
+    passes = _passes(smooth(lead, times, _ANKLE_SECONDS), times, _SHORTEST_STEP * leg)
+    gaps = times[:-1][np.diff(times) > LONGEST_GAP + 1.5 / poses.fps]
+    candidates = [
+        Cycle(start, middle, end, left)
+        for (start, left), (middle, _), (end, _) in zip(
+            passes, passes[1:], passes[2:], strict=False
+        )
+        if all(_STEP_SECONDS[0] < step < _STEP_SECONDS[1] for step in np.diff([start, middle, end]))
+        and np.searchsorted(gaps, end) == np.searchsorted(gaps, start - 1 / poses.fps)
+    ]
+    durations = sorted(cycle.end - cycle.start for cycle in candidates)
+    cycles: list[Cycle] = []
+    for cycle in candidates:
+        ratio = (cycle.end - cycle.start) / durations[len(durations) // 2]
+        free = not cycles or cycle.start >= cycles[-1].end
+        if free and 1 / _DURATION_RATIO < ratio < _DURATION_RATIO:
+            cycles.append(cycle)
+    return cycles
+
+
+def _passes(lead: np.ndarray, times: np.ndarray, shortest: float) -> list[tuple[float, bool]]:
+    """When the ankles pass, and whether the left then leads. Jitter about zero is no step."""
+    clear = np.flatnonzero(np.abs(lead) > max(shortest, 0.25 * np.percentile(np.abs(lead), 90)))
+    passes = []
+    for before, after in pairwise(clear.tolist()):
+        if lead[before] * lead[after] < 0:
+            span = slice(before, after + 1)
+            rising = np.maximum.accumulate(lead[span] * np.sign(lead[after]))
+            passes.append((float(np.interp(0, rising, times[span])), bool(lead[after] > 0)))
+    return passes
+
+
+def _across(poses: Poses, joint: str) -> np.ndarray:
+    """From the right joint to the left one."""
+    left, right = (JOINTS.index(f"{side}_{joint}") for side in ("left", "right"))
+    return poses.joints[:, left] - poses.joints[:, right]
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

@@ -1,0 +1,78 @@
+"""TRC files, as OpenSim and Pose2Sim use them: tab-separated positions of named points."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from gaitbench.api import JOINTS, BadFile, Poses
+from gaitbench.media.mocap.lines import Readable, bad_line, parse_numbers, read_lines
+from gaitbench.media.mocap.markers import FILE_AXES, frame_numbers, poses_from_markers
+
+
+def read_trc(file: Readable) -> Poses:
+    rows = [
+        (line, [cell.strip() for cell in text.rstrip().split("\t" if "\t" in text else None)])
+        for line, text in enumerate(read_lines(file), 1)
+        if text.strip()
+    ]
+    firsts = [cells[0].lower() for _, cells in rows[:20]]
+    if "frame#" not in firsts or "datarate" not in firsts[: firsts.index("frame#")]:
+        raise BadFile(file, "is no TRC file: it needs a DataRate line and then a Frame# line")
+    line, cells = rows[firsts.index("datarate") + 1]
+    (fps,) = parse_numbers(cells[:1], 1, file, line)
+    if fps <= 0:
+        raise bad_line(file, line, f"the DataRate must be positive, not {fps:g}")
+    header = firsts.index("frame#")
+    names = [name for name in rows[header][1][2:] if name]
+    width = 2 + 3 * len(names)
+    table = []
+    for line, cells in rows[header + 1 :]:
+        if "x1" in (cell.lower() for cell in cells[:3]):
+            continue
+        if len(cells) > width:
+            cause = f"{len(cells)} values, but {len(names)} points make {width}"
+            raise bad_line(file, line, cause)
+        try:
+            values = [int(cells[0]), *(float(cell or "nan") for cell in cells[1:])]
+        except ValueError as error:
+            raise bad_line(file, line, str(error)) from None
+        table.append(values + [math.nan] * (width - len(values)))
+    if not table:
+        raise BadFile(file, "holds no frames")
+    columns = np.array(table)
+    points = columns[:, 2:].reshape(len(table), len(names), 3)
+    markers = dict(zip(names, np.moveaxis(points, 1, 0), strict=True))
+    return poses_from_markers(markers, fps, file, columns[:, 0].astype(np.int64) - 1)
+
+
+def write_trc(poses: Poses, file: Path) -> None:
+    """In mm with Y up, as OpenSim expects."""
+    numbers, fps = frame_numbers(poses), f"{poses.fps:g}"
+    facts = {
+        "DataRate": fps,
+        "CameraRate": fps,
+        "NumFrames": len(numbers),
+        "NumMarkers": len(JOINTS),
+        "Units": "mm",
+        "OrigDataRate": fps,
+        "OrigDataStartFrame": numbers[0] + 1,
+        "OrigNumFrames": len(numbers),
+    }
+    header = [
+        f"PathFileType\t4\t(X/Y/Z)\t{file.name}",
+        "\t".join(facts),
+        "\t".join(map(str, facts.values())),
+        "Frame#\tTime\t" + "\t\t\t".join(JOINTS) + "\t\t",
+        "\t\t" + "\t".join(f"{axis}{n + 1}" for n in range(len(JOINTS)) for axis in "XYZ"),
+    ]
+    points = poses.joints[..., FILE_AXES].reshape(len(numbers), -1)
+    np.savetxt(
+        file,
+        np.column_stack([numbers + 1, numbers / poses.fps, points]),
+        fmt=["%d", "%.6f"] + ["%.3f"] * points.shape[1],
+        delimiter="\t",
+        header="\n".join(header),
+        comments="",
+        encoding="utf-8",
+    )
