@@ -1,0 +1,91 @@
+"""A table of a paper: what to run for each entry, and the figure that was published there."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from gaitbench.engine.protocol import Selection
+
+
+def _dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        nested = isinstance(value, dict) and value
+        flat |= _dotted(value, f"{prefix}{name}.") if nested else {prefix + name: value}
+    return flat
+
+
+Settings = Annotated[dict[str, Any], AfterValidator(_dotted)]
+Figures = tuple[
+    Annotated[float | None, BeforeValidator(lambda figure: None if figure == "-" else figure)], ...
+]
+
+
+class Choice(BaseModel):
+    """What an entry runs, and which of the run's figures it shows.
+
+    The table, the column and the row each give a part of it, and the later one wins.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    method: str = ""
+    protocol: str | None = None
+    modality: str | None = None
+    settings: Settings = {}
+    set: str | None = None
+    gallery: str | None = None  # a cell's labels, where the protocol repeats
+    probe: str | None = None
+    camera: str | None = None  # one of the voting cameras, alone
+    rank: int = Field(1, ge=1)
+    walk: Selection = {}  # whose tracking error is measured
+
+    def overridden_by(self, *later: "Choice") -> "Choice":
+        fields: dict[str, Any] = {}
+        settings: dict[str, Any] = {}
+        for layer in (self, *later):
+            given = layer.model_fields_set & Choice.model_fields.keys()
+            fields |= {name: getattr(layer, name) for name in given}
+            for name, value in layer.settings.items():
+                settings = {old: kept for old, kept in settings.items() if not _overlap(old, name)}
+                settings[name] = value
+        return Choice(**fields | {"settings": settings})
+
+
+def _overlap(one: str, other: str) -> bool:
+    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+
+
+class Column(Choice):
+    mean: Literal["columns", "probes"] | None = None  # of the row's other entries; runs nothing
+
+
+class Row(Choice):
+    published: Figures = ()
+    bracketed: Figures = ()  # the single-view rate beside a vote, or an error's deviation
+
+
+class Table(Choice):
+    title: str
+    source: str
+    note: str = ""
+    dataset: str
+    measure: Literal["rate", "tracking-error"] = "rate"
+    seeds: int = Field(1, ge=1, le=1000)  # how often a tracking error is measured
+    columns: dict[str, Column] = Field(min_length=1)
+    rows: dict[str, Row] = Field(min_length=1)
+    others: dict[str, Figures] = {}  # quoted from other authors, and never run
+
+    @model_validator(mode="after")
+    def _has_a_figure_for_each_column(self) -> Self:
+        lines = list(self.others.items())
+        for name, row in self.rows.items():
+            lines += [(name, row.published), (name, row.bracketed)]
+        for name, figures in lines:
+            if figures and len(figures) != len(self.columns):
+                raise ValueError(
+                    f"row '{name}' has {len(figures)} figures for {len(self.columns)} columns; "
+                    'write "-" where there is none'
+                )
+        return self
