@@ -6,11 +6,27 @@ from gaitbench.api import Add, hookimpl
 
 COMPONENTS: dict[str, dict[str, str]] = {
     "dataset": {},
-    "tracker": {},
-    "descriptor": {},
-    "classifier": {},
+    "tracker": {
+        "outline": "outline:Outline",
+    },
+    "descriptor": {
+        "fisher": "encoding.fisher:Fisher",
+        "bow": "encoding.bow:Bow",
+        "gei": "gei:Gei",
+        "scene": "scene:Scene",
+    },
+    "classifier": {
+        "svm": "svm:Svm",
+        "knn": "knn:Knn",
+        "naive-bayes": "naive_bayes:NaiveBayes",
+        "mlp": "mlp:Mlp",
+    },
     "augmentation": {},
-    "transform": {},
+    "transform": {
+        "pca": "pca:Pca",
+        "lda": "lda:Lda",
+        "scale": "scale:Scale",
+    },
 }
 
 

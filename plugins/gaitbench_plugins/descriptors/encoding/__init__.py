@@ -1,0 +1,1 @@
+"""Descriptors that encode trajectories with a learned dictionary."""
