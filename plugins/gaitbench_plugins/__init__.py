@@ -5,7 +5,9 @@ from pathlib import Path
 from gaitbench.api import Add, hookimpl
 
 COMPONENTS: dict[str, dict[str, str]] = {
-    "dataset": {},
+    "dataset": {
+        "demo": "demo.dataset:Demo",
+    },
     "tracker": {
         "outline": "outline:Outline",
     },

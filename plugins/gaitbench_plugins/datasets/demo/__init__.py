@@ -1,0 +1,1 @@
+"""The embedded data set: generated people, filmed by four calibrated cameras."""
