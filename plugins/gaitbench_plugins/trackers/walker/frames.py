@@ -1,0 +1,57 @@
+"""Frames at a comparable rate and size, a few seconds at a time."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from gaitbench.api import Silhouettes, Video
+
+WORKING_FPS = 27.5  # 25 and 30 stay as they are; 50 and 60 are halved
+MAX_PIXELS = 1_000_000
+CHUNK_FRAMES = 200
+CHUNK_BYTES = 80_000_000
+
+
+def frame_step(fps: float) -> int:
+    """One frame in this many is used."""
+    return max(1, round(fps / WORKING_FPS))
+
+
+def shrink(image: np.ndarray, factor: int) -> np.ndarray:
+    """Average blocks of `factor` pixels, dropping any remainder at the right and the bottom."""
+    if factor == 1:
+        return image
+    if factor > 2 and factor % 2 == 0:  # OpenCV halves much faster than it divides otherwise
+        return shrink(shrink(image, 2), factor // 2)
+    rows, columns = max(1, image.shape[0] // factor), max(1, image.shape[1] // factor)
+    whole_blocks = image[: rows * factor, : columns * factor]
+    return cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def working_frames(recording: Video | Silhouettes, colour: bool = False) -> Iterator[np.ndarray]:
+    frames = recording.frames(colour) if isinstance(recording, Video) else recording.frames()
+    size = None
+    for frame in islice(frames, 0, None, frame_step(recording.fps)):
+        size = size or frame.shape[1::-1]
+        if frame.shape[1::-1] != size:  # a stream may change its resolution midway
+            frame = cv2.resize(frame, size)
+        yield shrink(frame, math.ceil(math.sqrt(size[0] * size[1] / MAX_PIXELS)))
+
+
+def chunks(
+    recording: Video | Silhouettes, colour: bool = False
+) -> Iterator[tuple[int, list[np.ndarray]]]:
+    """Runs of frames, each with the number of its first. A short tail joins the run before it."""
+    first = 0
+    held: list[np.ndarray] = []
+    for frame in working_frames(recording, colour):
+        held.append(frame)
+        length = min(CHUNK_FRAMES, max(50, CHUNK_BYTES // frame.nbytes))
+        if len(held) >= length * 3 // 2:
+            yield first, held[:length]
+            first, held = first + length, held[length:]
+    if held:
+        yield first, held
