@@ -9,6 +9,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "demo": "demo.dataset:Demo",
     },
     "tracker": {
+        "dense": "dense.tracker:Dense",
         "outline": "outline:Outline",
     },
     "descriptor": {
@@ -23,7 +24,11 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "naive-bayes": "naive_bayes:NaiveBayes",
         "mlp": "mlp:Mlp",
     },
-    "augmentation": {},
+    "augmentation": {
+        "mirror": "mirror:Mirror",
+        "windows": "windows:Windows",
+        "window": "windows:Window",
+    },
     "transform": {
         "pca": "pca:Pca",
         "lda": "lda:Lda",

@@ -1,0 +1,1 @@
+"""Dense trajectories with divergence, curl and shear descriptors."""

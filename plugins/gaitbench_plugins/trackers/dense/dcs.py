@@ -1,0 +1,85 @@
+"""Histograms of the flow's divergence, curl and shear."""
+
+import cv2
+import numpy as np
+from numba import float32, njit, uint64
+
+BINS = 8
+PAIRS = 3  # (div, curl), (curl, shear), (div, shear)
+BLOCK = 2  # pixels are pooled in blocks this wide, so a patch is placed to the nearest block
+CELL = 16 // BLOCK  # in blocks; a patch is 2 × 2 cells
+PATCH_VALUES = 4 * BINS
+EMPTY_BIN = 0.05
+
+
+def kinematics(flow: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Divergence, curl and shear, from central differences of 100 × flow."""
+    ux, uy, vx, vy = (
+        cv2.Sobel(
+            plane, cv2.CV_32F, dx, 1 - dx, ksize=1, scale=100, borderType=cv2.BORDER_REPLICATE
+        )
+        for plane in flow
+        for dx in (1, 0)
+    )
+    return ux + vy, vx - uy, cv2.magnitude(ux - vy, uy + vx)
+
+
+def cell_histograms(flow: np.ndarray) -> np.ndarray:
+    """For the cell whose top left is at each block: (rows, columns, PAIRS × BINS)."""
+    div, curl, shear = kinematics(flow)
+    rows, columns = ((side + BLOCK - 1) // BLOCK for side in div.shape)
+    blocks = np.zeros((rows, columns, PAIRS * BINS), np.float32)
+    pairs = (div, curl, 2 * np.pi), (curl, shear, np.pi), (div, shear, np.pi)
+    for pair, (x, y, span) in enumerate(pairs):
+        lengths, angles = cv2.cartToPolar(x, y)
+        _vote(lengths, angles, np.float32(BINS / span), pair * BINS, blocks)
+    # Sums by doubling: unlike an integral image, they leave an empty cell exactly empty.
+    cells = blocks
+    for reach in (1, 2, 4):
+        cells = cells[:-reach] + cells[reach:]
+    for reach in (1, 2, 4):
+        cells = cells[:, :-reach] + cells[:, reach:]
+    return cells
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _vote(
+    lengths: np.ndarray, angles: np.ndarray, bins_per_radian: float, first: int, blocks: np.ndarray
+) -> None:
+    """Share each vector's length between the two bins nearest to its direction."""
+    block, last, offset = uint64(BLOCK), uint64(BINS - 1), uint64(first)
+    for y in range(uint64(lengths.shape[0])):
+        for x in range(uint64(lengths.shape[1])):
+            position = angles[y, x] * bins_per_radian
+            whole = np.int32(position)
+            upper = lengths[y, x] * (position - float32(whole))
+            low, high = uint64(whole) & last, uint64(whole + 1) & last
+            blocks[y // block, x // block, offset + low] += lengths[y, x] - upper
+            blocks[y // block, x // block, offset + high] += upper
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def add_patches(
+    cells: np.ndarray, points: np.ndarray, slots: np.ndarray, runs: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add the normalised patch about each point to sums[slot, pair, run]: columns, rows, bins."""
+    patch = np.empty(PATCH_VALUES, np.float32)
+    for i in range(len(points)):
+        left = min(
+            max(int((points[i, 0] + 0.5) / BLOCK + 0.5) - CELL, 0), cells.shape[1] - CELL - 1
+        )
+        top = min(max(int((points[i, 1] + 0.5) / BLOCK + 0.5) - CELL, 0), cells.shape[0] - CELL - 1)
+        slot, run = uint64(slots[i]), uint64(runs[i])
+        for pair in range(PAIRS):
+            for cell in range(4):
+                row, column = uint64(top + cell % 2 * CELL), uint64(left + cell // 2 * CELL)
+                for b in range(BINS):
+                    patch[cell * BINS + b] = cells[row, column, pair * BINS + b] + float32(
+                        EMPTY_BIN
+                    )
+            total = float32(0)
+            for k in range(len(patch)):
+                total += patch[k]
+            inverse = float32(1) / total
+            for k in range(len(patch)):
+                sums[slot, pair, run, k] += np.sqrt(patch[k] * inverse)
