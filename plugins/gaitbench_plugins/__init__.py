@@ -6,6 +6,8 @@ from gaitbench.api import Add, hookimpl
 
 COMPONENTS: dict[str, dict[str, str]] = {
     "dataset": {
+        "casia-c": "casia_c:CasiaC",
+        "kth": "kth:Kth",
         "demo": "demo.dataset:Demo",
     },
     "tracker": {

@@ -1,0 +1,26 @@
+"""What a file's name says about it."""
+
+import re
+
+IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".pbm", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
+VIDEOS = (".avi", ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".3gp")
+ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.gz|tar\.bz2|tar\.xz)$", re.IGNORECASE)
+_JUNK = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir", "__pycache__"}
+
+
+def is_junk(name: str) -> bool:
+    return name[:1] == "." or name.lower() in _JUNK
+
+
+def is_image(name: str) -> bool:
+    return name.lower().endswith(IMAGES)
+
+
+def is_video(name: str) -> bool:
+    return name.lower().endswith(VIDEOS)
+
+
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """A sort key under which clip2 comes before clip10."""
+    parts = re.findall(r"(\d{1,30})|(\D+)", name.casefold())
+    return [(int(digits), "") if digits else (-1, text) for digits, text in parts]

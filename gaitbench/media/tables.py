@@ -1,0 +1,128 @@
+"""The reader of users' CSV files, as spreadsheets really save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from gaitbench.api import BadFile
+from gaitbench.media.files import File, as_file
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 50  # rows that are not empty
+
+Row = tuple[int, list[str]]  # its line in the file, and its cells
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are text without outer spaces, so 001 stays 001. Every row has every column."""
+
+    file: File
+    columns: list[str]  # as `column_name` spells them
+    rows: list[list[str]]
+    lines: list[int]
+
+    def records(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's line in the file, and its cells by column."""
+        for line, row in zip(self.lines, self.rows, strict=True):
+            yield line, dict(zip(self.columns, row, strict=True))
+
+    def texts(self, column: str) -> list[str]:
+        place = self._place(column)
+        return [row[place] for row in self.rows]
+
+    def numbers(self, columns: Sequence[str]) -> np.ndarray:
+        """Rows × columns. An empty cell is NaN, and a decimal comma is understood."""
+        places = [self._place(column) for column in columns]
+        cells = [[row[place] or "nan" for place in places] for row in self.rows]
+        try:
+            return np.array(cells, float).reshape(len(cells), len(places))
+        except ValueError:
+            pass
+        # A comma may also group thousands, unless some cell shows that it does not.
+        commas = [cell for row in cells for cell in row if "," in cell]
+        decimal = not all(re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", c) for c in commas)
+        values = np.empty((len(cells), len(places)))
+        for at, (line, row) in enumerate(zip(self.lines, cells, strict=True)):
+            for place, cell in enumerate(row):
+                try:
+                    values[at, place] = float(cell.replace(",", ".") if decimal else cell)
+                except ValueError:
+                    cause = f"{cell!r} in column '{columns[place]}' is not a plain number"
+                    raise BadFile(self.file, f"line {line}: {cause}, such as 1234.5") from None
+        return values
+
+    def _place(self, column: str) -> int:
+        if column_name(column) not in self.columns:
+            raise BadFile(self.file, f"it has no column '{column}'")
+        return self.columns.index(column_name(column))
+
+
+def column_name(text: str) -> str:
+    """Lower case, with an underscore for spaces and hyphens."""
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+
+
+def read_table(file: File | Path, required: Sequence[str] = ()) -> Table:
+    """The header is the first row with the `required` columns or, with none, the first full row."""
+    file = as_file(file)
+    try:
+        text = file.read().decode("utf-8-sig")
+        separator = _separator(file, text, [column_name(name) for name in required])
+        rows = list(_rows(text, separator[0], strict=True))[separator[1] :]
+    except UnicodeDecodeError as error:
+        raise BadFile(file, "it is not UTF-8 text: save it as 'CSV UTF-8'") from error
+    except csv.Error as error:
+        raise BadFile(file, f"it is not valid CSV, perhaps for an open quote ({error})") from error
+    header = [column_name(cell) for cell in rows[0][1]]
+    columns = [name for name in header if name]
+    if len(set(columns)) < len(columns):
+        twice = next(name for name in columns if columns.count(name) > 1)
+        raise BadFile(file, f"line {rows[0][0]}: two columns are named '{twice}'")
+    table = Table(file, columns, [], [])
+    for line, cells in rows[1:]:
+        if any(cells[len(header) :]):
+            cause = f"{len(cells)} cells under {len(header)} column names"
+            raise BadFile(file, f"line {line}: {cause}; quote a value that holds {separator[0]!r}")
+        if cells != rows[0][1]:  # files that were joined repeat their header
+            cells += [""] * (len(header) - len(cells))
+            table.rows.append([cell for name, cell in zip(header, cells, strict=False) if name])
+            table.lines.append(line)
+    return table
+
+
+def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        if strict and any("\n" in cell and separator in cell for cell in cells):
+            raise csv.Error(f"a cell that ends on line {reader.line_num} holds several rows")
+        cells = [cell.strip() for cell in cells]
+        if any(cells):
+            yield reader.line_num, cells
+
+
+def _separator(file: File, text: str, required: list[str]) -> tuple[str, int]:
+    """The separator, and how many rows stand above the header."""
+    candidates = []
+    for separator in _SEPARATORS:
+        rows = [cells for _, cells in islice(_rows(text, separator), _HEADER_WITHIN)]
+        for above, cells in enumerate(rows):
+            names = {column_name(cell) for cell in cells if cell}
+            found = sum(name in names for name in required)
+            is_names = sum(bool(re.match(r"[^\W\d]", name)) for name in names)
+            width = 0 if required and not found else is_names
+            candidates.append((found, -above if required else 0, width, -above, separator, names))
+    if not candidates:
+        raise BadFile(file, "the file is empty")
+    found, _, _, place, separator, names = max(candidates, key=lambda candidate: candidate[:4])
+    if found < len(required):
+        missing = ", ".join(f"'{name}'" for name in required if name not in names)
+        raise BadFile(file, f"no column is named {missing}; the header has: {sorted(names)[:12]}")
+    return separator, -place

@@ -1,0 +1,143 @@
+"""The walker of folders and of the archives in them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gaitbench.api import BadFile, UserError
+from gaitbench.media import archives
+from gaitbench.media.files import File
+from gaitbench.media.names import ARCHIVE, is_image, is_junk
+
+MAX_NESTING = 4  # archives within archives
+
+
+class Folder(NamedTuple):
+    """A folder on disk, or in `archive`."""
+
+    path: str
+    archive: File | None = None
+
+    def __str__(self) -> str:
+        return f"{self.archive}/{self.path}".rstrip("/") if self.archive else self.path
+
+    def images(self) -> list[File]:
+        if self.archive:
+            return archives.images_in(self.archive, self.path)
+        entries = _entries(self.path)
+        return [File(item.path) for item in entries if is_image(item.name) and not item.is_dir()]
+
+
+class Listing(NamedTuple):
+    """One folder. Its images may be millions in all, so they are listed only on demand."""
+
+    folder: Folder
+    parts: tuple[str, ...]  # from the top of the disk; an archive counts as a folder of its name
+    image: str  # the name of one of its images, or ""
+    files: list[File]  # all but images and archives
+
+
+def parts_of(root: Path) -> tuple[str, ...]:
+    """What the `parts` of every listing under `root` start with."""
+    path = Path(os.path.abspath(root))
+    return (*path.parent.parts[1:], ARCHIVE.sub("", path.name) if path.is_file() else path.name)
+
+
+def walk(root: Path, damaged: list[BadFile] | None = None) -> Iterator[Listing]:
+    """Every folder under a folder or archive, without junk, in the same order each time.
+
+    A folder or archive that cannot be read raises BadFile, or is added to `damaged` if given.
+    """
+    path, walker = os.path.abspath(root), _Walker(damaged)
+    if os.path.isdir(path):
+        yield from walker.folders(path, parts_of(root))
+    elif ARCHIVE.search(path):
+        yield from walker.archive(File(path), parts_of(root)[:-1])
+    elif os.path.isfile(path):
+        yield Listing(Folder(os.path.dirname(path)), parts_of(root)[:-1], "", [File(path)])
+
+
+def _entries(path: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(path) as entries:
+            return [entry for entry in entries if not is_junk(entry.name)]
+    except OSError as error:
+        raise BadFile(path, error.strerror or str(error)) from error
+
+
+class _Walker:
+    def __init__(self, damaged: list[BadFile] | None) -> None:
+        self.damaged = damaged
+
+    def folders(self, root: str, root_parts: tuple[str, ...]) -> Iterator[Listing]:
+        linked = {os.path.realpath(root)}
+        waiting = [(root, root_parts)]
+        while waiting:
+            path, parts = waiting.pop()
+            try:
+                entries = _entries(path)
+            except BadFile as error:
+                self.skip(error)
+                continue
+            images, files, below = [], [], []
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False) or (
+                    entry.is_symlink() and _is_new_folder(entry, linked)
+                ):
+                    below.append((entry.path, (*parts, entry.name)))
+                elif is_image(entry.name):
+                    images.append(entry.name)
+                else:
+                    files.append(File(entry.path))
+            waiting += sorted(below, reverse=True)
+            listing = Listing(Folder(path), parts, min(images, default=""), sorted(files))
+            yield from self.opened(listing)
+
+    def opened(
+        self, listing: Listing, allowance: archives.Allowance | None = None, depth: int = 0
+    ) -> Iterator[Listing]:
+        packed = {file: None for file in listing.files if ARCHIVE.search(file.path)}
+        if packed:
+            listing = listing._replace(files=[file for file in listing.files if file not in packed])
+        yield listing
+        for file in packed:
+            yield from self.archive(file, listing.parts, allowance, depth)
+
+    def archive(
+        self,
+        file: File,
+        above: tuple[str, ...],
+        allowance: archives.Allowance | None = None,
+        depth: int = 0,
+    ) -> Iterator[Listing]:
+        if depth == MAX_NESTING:
+            raise UserError(f"{file}: refused, as archives are nested over {MAX_NESTING} deep.")
+        stem = ARCHIVE.sub("", file.name)
+        try:
+            allowance = allowance or archives.Allowance(file)
+            for path, image, files in archives.folders_in(file, allowance):
+                inner = [part for part in path.split("/") if part not in ("", ".")]
+                parts = (*above, *inner) if inner[:1] == [stem] else (*above, stem, *inner)
+                listing = Listing(Folder(path, file), parts, image, files)
+                yield from self.opened(listing, allowance, depth + 1)
+        except BadFile as error:
+            self.skip(error)
+
+    def skip(self, error: BadFile) -> None:
+        if self.damaged is None:
+            raise error
+        self.damaged.append(error)
+
+
+def _is_new_folder(link: os.DirEntry[str], linked: set[str]) -> bool:
+    """Links are followed, as data is often kept on another disk, but never round a loop."""
+    if not os.path.isdir(link.path):
+        return False
+    target = os.path.realpath(link.path)
+    if target in linked or Path(os.path.realpath(os.path.dirname(link.path))).is_relative_to(
+        target
+    ):
+        return False
+    linked.add(target)
+    return True
