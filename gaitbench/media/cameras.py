@@ -1,0 +1,135 @@
+"""Calibration files: Tsai's XML, and the TOML of Pose2Sim and Anipose."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from gaitbench.api import BadFile, Camera, UserError
+
+LARGEST_FILE = 1 << 20
+CODEC_PADDING = 16  # codecs round a picture's sides up to a multiple of this
+LARGEST_ROOM_IN_METRES = 60
+
+
+def read_tsai(file: Path) -> Camera:
+    """One camera, named after its file, from the XML that GPJATK and PETS use."""
+    try:
+        root = ElementTree.fromstring(_content(file))
+    except ElementTree.ParseError as error:
+        raise BadFile(file, f"is not XML ({error})") from None
+    given = {key.lower(): text for node in root.iter() for key, text in node.attrib.items()}
+
+    def value(key: str, default: float | None = None, positive: bool = False) -> float:
+        if key not in given and default is not None:
+            return default
+        number = float(_numbers(file, given, key, ()))
+        if positive and number <= 0:
+            raise BadFile(file, f"{key} must be above 0, but is {given[key]}")
+        return number
+
+    focal = value("focal", positive=True)
+    across = focal * value("sx", 1, positive=True) / value("dpx", 1, positive=True)
+    down = focal / value("dpy", 1, positive=True)
+    about_x, about_y, about_z = np.diag([value("rx"), value("ry"), value("rz")])
+    return Camera(
+        name=file.stem,
+        size=(round(value("width", positive=True)), round(value("height", positive=True))),
+        matrix=np.array([[across, 0, value("cx")], [0, down, value("cy")], [0, 0, 1]]),
+        rotation=_rotation(about_z) @ _rotation(about_y) @ _rotation(about_x),
+        translation=np.array([value("tx"), value("ty"), value("tz")]),
+        kappa=value("kappa1") * focal**2,
+    )
+
+
+def read_anipose(file: Path) -> list[Camera]:
+    """Every camera of a Pose2Sim or Anipose calibration, in mm."""
+    try:
+        document = tomllib.loads(_content(file).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise BadFile(file, f"is not TOML in UTF-8 ({error})") from None
+    tables = {
+        name: {key.lower(): value for key, value in table.items()}
+        for name, table in document.items()
+        if isinstance(table, dict)
+    }
+    cameras = [
+        _anipose_camera(f"{file} [{name}]", str(table.get("name", name)), table)
+        for name, table in tables.items()
+        if table.keys() & {"matrix", "rotation", "translation"}
+    ]
+    if not cameras:
+        raise BadFile(file, "holds no camera: no table has a matrix, rotation and translation")
+    in_metres = max(np.linalg.norm(c.translation) for c in cameras) < LARGEST_ROOM_IN_METRES
+    return [replace(c, translation=c.translation * (1000 if in_metres else 1)) for c in cameras]
+
+
+def for_picture(camera: Camera, size: tuple[int, int]) -> Camera:
+    """The camera for frames of `size`, which may be its own padded by a codec, or scaled."""
+    if all(abs(a - b) < CODEC_PADDING for a, b in zip(size, camera.size, strict=True)):
+        return replace(camera, size=size)
+    across, down = np.divide(size, camera.size)
+    if abs(across / down - 1) > 0.01:
+        raise UserError(
+            f"Camera {camera.name} is calibrated for {camera.size[0]}×{camera.size[1]} pictures, "
+            f"but its video is {size[0]}×{size[1]}, which is another shape. "
+            "Calibrate it on pictures like the video's, not cropped or turned."
+        )
+    return resized(camera, size)
+
+
+def resized(camera: Camera, size: tuple[int, int]) -> Camera:
+    """The camera whose pictures are scaled to `size`."""
+    across, down = np.divide(size, camera.size)
+    scaling = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+    return replace(camera, size=size, matrix=scaling @ camera.matrix)
+
+
+def _anipose_camera(where: str, name: str, table: dict[str, Any]) -> Camera:
+    if table.get("fisheye"):
+        raise BadFile(where, "is a fisheye calibration; calibrate with the pinhole model")
+    width, height = _numbers(where, table, "size", (2,))
+    matrix = _numbers(where, table, "matrix", (3, 3))
+    if min(width, height, matrix[0, 0], matrix[1, 1]) <= 0:
+        raise BadFile(where, "the size and the focal lengths must be above 0")
+    bend = _numbers(where, table, "distortions", (-1,))
+    if bend[5:].any():
+        raise BadFile(where, f"has {bend.size} distortions; only k1, k2, p1, p2 and k3 are read")
+    k1, k2, p1, p2, k3 = np.pad(bend, (0, 5))[:5].tolist()
+    return Camera(
+        name=name,
+        size=(round(width), round(height)),
+        matrix=matrix,
+        rotation=_rotation(_numbers(where, table, "rotation", (3,))),
+        translation=_numbers(where, table, "translation", (3,)),
+        distortion=(k1, k2, p1, p2, k3),
+    )
+
+
+def _content(file: Path) -> bytes:
+    try:
+        if file.stat().st_size > LARGEST_FILE:
+            raise BadFile(file, "is over 1 MB, which is too large for a calibration")
+        return file.read_bytes().strip()
+    except OSError as error:
+        raise BadFile(file, f"cannot be read ({error.strerror})") from None
+
+
+def _numbers(where: object, given: dict[str, Any], key: str, shape: tuple[int, ...]) -> np.ndarray:
+    if key not in given:
+        raise BadFile(where, f"the calibration lacks {key}")
+    try:
+        return np.asarray_chkfinite(given[key], float).reshape(shape)
+    except (ValueError, TypeError):
+        count = int(np.prod(shape))
+        wanted = {1: "a number", -1: "a list of numbers"}.get(count, f"{count} numbers")
+        raise BadFile(where, f"{key} must be {wanted}, but is {given[key]!r}") from None
+
+
+def _rotation(vector: np.ndarray) -> np.ndarray:
+    import cv2
+
+    return cv2.Rodrigues(vector)[0]
