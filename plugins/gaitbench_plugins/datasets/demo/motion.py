@@ -107,7 +107,7 @@ def _feet_and_hips(phase: np.ndarray, build: Traits, style: Traits) -> Points:
 
 
 def _hip_height(phase: np.ndarray, leg: float, build: Traits, style: Traits) -> np.ndarray:
-    """A smooth curve, as high as lets both legs reach their feet while the knees give on landing."""
+    """A smooth curve, as high as lets both legs reach their feet. The knees give on landing."""
     cycle = np.arange(200) / 200
     points = _feet_and_hips(cycle, build, style)
     x, y, z = (points["left_ankle"] - points["left_hip"]).T

@@ -36,7 +36,7 @@ def empty_scene(walk: Walk, camera: Camera) -> np.ndarray:
 def patches(
     walk: Walk, camera: Camera, scene: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each frame, the part that is not the empty scene: its corner, its picture and its mask."""
+    """For each frame, the part that is not the empty scene: its corner, picture and mask."""
     mesh, texture, rng = dress(walk, move(walk)), paint.materials(walk), walk.draws("light")
     lamp = unit(np.array([*rng.uniform(-0.25, 0.25, 2), 1.0]))
     window = unit(np.array([*rng.normal(size=2), 0.4]))

@@ -25,6 +25,9 @@ class Dense(Tracker):
         "Jain, Jégou and Bouthemy, Better exploiting motion for better action recognition, CVPR 2013"
     )
 
+    finder: Literal["auto", "background", "detector"] = Field(
+        "auto", description="How the walker is found; auto takes the detector if the camera moves"
+    )
     region: Literal["person", "frame"] = Field(
         "person", description="Track in a window that moves with the walker, or in whole frames"
     )
@@ -49,7 +52,7 @@ class Dense(Tracker):
     def _sightings(self, recording: Video | Silhouettes) -> Iterator["Sighting"]:
         from gaitbench_plugins.trackers.walker import follow
 
-        return follow(recording)
+        return follow(recording, finder=self.finder)
 
     def _batches(self, recording: Video | Silhouettes) -> Iterator["Batch"]:
         from gaitbench_plugins.trackers.dense.trajectories import follow_points

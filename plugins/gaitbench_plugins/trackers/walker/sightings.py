@@ -17,10 +17,12 @@ from gaitbench_plugins.trackers.walker.sighting import Box, Sighting
 SEARCH_PIXELS = 36_000  # the walker is looked for in a copy no larger than this
 
 
-def against_background(video: Video, colour: bool) -> Iterator[Sighting]:
+def against_background(
+    video: Video, colour: bool, runs: Iterator[tuple[int, list[np.ndarray]]]
+) -> Iterator[Sighting]:
     filmed = background.filmed_scene(video, colour)
     follower = _Follower()
-    for first, frames in chunks(video, colour):
+    for first, frames in runs:
         factor = _search_factor(frames[0])
         small = [shrink(frame, factor) for frame in frames]
         scene = _Scene(frames, small, factor, filmed)
