@@ -1,7 +1,7 @@
 """The data set contract."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -59,6 +59,16 @@ class Dataset(Component):
     def known_gap(self, sample: Sample) -> bool:
         """Whether a stock download lacks this recording of the catalogue."""
         return False
+
+    def expected(self, found: Sequence[Sample]) -> list[Sample]:
+        """The catalogue. Override it where that depends on the copy, as for unlisted subjects."""
+        return self.catalogue()
+
+    def absent(self, found: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
+        """What this copy lacks: the known gaps, and the rest, which makes it partial."""
+        keys = {sample.key for sample in found}
+        lacking = [sample for sample in self.expected(found) if sample.key not in keys]
+        return [*filter(self.known_gap, lacking)], [s for s in lacking if not self.known_gap(s)]
 
     def is_synthetic(self, root: Path) -> bool:
         """A file named SYNTHETIC at or above the root marks generated data in a real layout."""

@@ -6,8 +6,16 @@ from gaitbench.api import Add, hookimpl
 
 COMPONENTS: dict[str, dict[str, str]] = {
     "dataset": {
+        "cmu-mocap": "cmu_mocap:CmuMocap",
+        "gpjatk": "gpjatk:Gpjatk",
+        "avamvg": "avamvg:Avamvg",
+        "casia-a": "casia_a:CasiaA",
+        "casia-b": "casia_b:CasiaB",
         "casia-c": "casia_c:CasiaC",
         "kth": "kth:Kth",
+        "mobo": "mobo:Mobo",
+        "ou-mvlp": "ou_mvlp:OuMvlp",
+        "tum-gaid": "tum_gaid:TumGaid",
         "demo": "demo.dataset:Demo",
     },
     "tracker": {
@@ -18,6 +26,8 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "fisher": "encoding.fisher:Fisher",
         "bow": "encoding.bow:Bow",
         "gei": "gei:Gei",
+        "sig3d": "sig3d.descriptor:Sig3d",
+        "height": "sig3d.descriptor:Height",
         "scene": "scene:Scene",
     },
     "classifier": {
@@ -33,6 +43,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
     },
     "transform": {
         "pca": "pca:Pca",
+        "mpca": "mpca:Mpca",
         "lda": "lda:Lda",
         "scale": "scale:Scale",
     },

@@ -1,7 +1,8 @@
 """The base of data sets whose file and folder names say what each recording is."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby, product
 from pathlib import Path
@@ -40,17 +41,24 @@ class NamedDataset(Dataset):
     def attributes(self, values: Names) -> dict[str, str]:
         return dict(zip(self.fields, values, strict=True))
 
+    def scene(self, names: Names) -> Names:
+        """The names of the empty scene that goes with a walk."""
+        return names
+
     def index(self, root: Path) -> list[Sample]:
-        found = self._find(root)
         sources: dict[Names, dict[str, Source]] = {}
-        for rule, places in found.items():
-            if rule.role != "background":
-                for names, place in places.items():
-                    sources.setdefault(names, {}).setdefault(rule.role, _source(rule, place))
-        for rule, places in found.items():
-            if rule.role == "background" and places:
-                _add_backgrounds(sources, {at: _source(rule, it) for at, it in places.items()})
-        return self._samples(sorted(sources.items()))
+        scenes: dict[Names, Files | Frames] = {}
+        for rule, places in self._find(root).items():
+            for names, copies in places.items():
+                if rule.role == "background":
+                    scenes.setdefault(names, _source(rule, copies))
+                else:
+                    sources.setdefault(names, {}).setdefault(rule.role, _source(rule, copies))
+        for names, by_modality in sources.items() if scenes else ():
+            video, scene = by_modality.get("video"), scenes.get(self.scene(names))
+            if scene and isinstance(video, Files | Frames):
+                by_modality["video"] = WithBackground(video, scene)
+        return self._samples((names, sources[names]) for names in sorted(sources))
 
     def load(self, sample: Sample, modality: str) -> Video | Silhouettes:
         loader = load_video if modality == "video" else load_silhouettes
@@ -79,8 +87,8 @@ class NamedDataset(Dataset):
                     if rule.frames != isinstance(place, Folder):
                         continue
                     if match := pattern.search(path):
-                        if _names_start(match) < root_length and _can_climb(root):
-                            return self._find(root.absolute().parent)  # it is one subject's folder
+                        if _names_start(match) < root_length:
+                            return self._find(_parent(root))  # the root is one subject's folder
                         values = match.groupdict("")
                         names = tuple(values.get(group, "") for group in groups)
                         found[rule].setdefault(names, []).append(place)
@@ -94,6 +102,12 @@ class NamedDataset(Dataset):
 
 def numbered(first: int, last: int, form: str) -> list[str]:
     return [form.format(number) for number in range(first, last + 1)]
+
+
+def subjects_up_to(count: int, found: Sequence[Sample]) -> list[str]:
+    """For a data set whose subjects' names are not published: those found, and stand-ins."""
+    names = sorted({sample.subject for sample in found})
+    return names + numbered(len(names) + 1, count, "unknown-{}")
 
 
 def _path(parts: Iterable[str]) -> str:
@@ -114,8 +128,8 @@ def _names_start(match: re.Match[str]) -> int:
     return min(start for name in match.re.groupindex if (start := match.start(name)) >= 0)
 
 
-def _can_climb(root: Path) -> bool:
-    return root.absolute().parent != root.absolute()
+def _parent(root: Path) -> Path:
+    return Path(os.path.abspath(root)).parent
 
 
 def _source(rule: Rule, places: list[File | Folder]) -> Files | Frames:
@@ -127,14 +141,3 @@ def _source(rule: Rule, places: list[File | Folder]) -> Files | Frames:
     files = [place for place in places if isinstance(place, File)]
     # Of two copies, the shorter may be what a broken download left.
     return Files([max(files, key=File.length)] if len(files) > 1 else files)
-
-
-def _add_backgrounds(
-    sources: dict[Names, dict[str, Source]], backgrounds: dict[Names, Files | Frames]
-) -> None:
-    named_fields = {tuple(map(bool, names)) for names in backgrounds}
-    for (names, by_modality), named in product(sources.items(), sorted(named_fields)):
-        video = by_modality.get("video")
-        scene = tuple(name if used else "" for name, used in zip(names, named, strict=True))
-        if isinstance(video, Files | Frames) and scene in backgrounds:
-            by_modality["video"] = WithBackground(video, backgrounds[scene])
