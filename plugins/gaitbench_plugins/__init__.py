@@ -12,6 +12,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "casia-a": "casia_a:CasiaA",
         "casia-b": "casia_b:CasiaB",
         "casia-c": "casia_c:CasiaC",
+        "folder": "folder.dataset:OwnData",
         "kth": "kth:Kth",
         "mobo": "mobo:Mobo",
         "ou-mvlp": "ou_mvlp:OuMvlp",

@@ -2,8 +2,15 @@
 
 from gaitbench.media.mocap.acclaim_writer import write_acclaim
 from gaitbench.media.mocap.amc import read_acclaim
-from gaitbench.media.mocap.cycles import Cycle, ankle_distance, find_cycles, frame_times
-from gaitbench.media.mocap.joints_csv import write_joints_csv
+from gaitbench.media.mocap.cycles import (
+    Cycle,
+    ankle_distance,
+    find_cycles,
+    frame_times,
+    smooth,
+    walking_direction,
+)
+from gaitbench.media.mocap.joints_csv import read_joints_csv, write_joints_csv
 from gaitbench.media.mocap.markers import frame_numbers, poses_from_markers
 from gaitbench.media.mocap.trc import read_trc, write_trc
 
@@ -15,7 +22,10 @@ __all__ = [
     "frame_times",
     "poses_from_markers",
     "read_acclaim",
+    "read_joints_csv",
     "read_trc",
+    "smooth",
+    "walking_direction",
     "write_acclaim",
     "write_joints_csv",
     "write_trc",

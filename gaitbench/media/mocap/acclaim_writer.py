@@ -1,5 +1,6 @@
 """Writes poses as an ASF skeleton and its AMC motion."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,8 @@ def write_acclaim(poses: Poses, asf: Path, amc: Path) -> None:
         rest = _DOWN if name[1:] in _LIMBS or not usual.any() else usual / np.linalg.norm(usual)
         swing = Rotation.from_rotvec(_shortest_turn(rest, local))
         turns[name] = turns[parent] * swing
-        channels[name], freedoms = swing.as_euler("xyz", degrees=True), ["rx", "ry", "rz"]
+        with warnings.catch_warnings(action="ignore"):  # in gimbal lock, any solution serves
+            channels[name], freedoms = swing.as_euler("xyz", degrees=True), ["rx", "ry", "rz"]
         limits = ["(-180 180)"] * 3
         if np.abs(lengths - length).max() > _RIGID_MM:
             channels[name] = np.column_stack([channels[name], (lengths - length) * units])

@@ -1,5 +1,6 @@
 """Finds the walking direction and the gait cycles."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,17 +13,27 @@ _HEADING_SECONDS = 0.4  # smoothing that removes the sway of single steps and ke
 _FACING_SPEED = 150.0  # mm/s: below this, as on a treadmill, the body says more than its path
 _ANKLE_SECONDS = 0.05
 _SHORTEST_STEP = 0.1  # in leg lengths
-_STEP_SECONDS = (0.2, 2.0)
+_CYCLE_SECONDS = (0.5, 4.0)
+_SHORTER_STEP = 0.25  # of a cycle, which allows for a heavy limp
 _DURATION_RATIO = 1.4  # a cycle further than this from the usual one has a lost or a false step
 
 
 class Cycle(NamedTuple):
-    """Two steps. Times are in seconds from frame 0; at each of them the ankles pass each other."""
+    """Two steps. Times are in seconds from frame 0; at each of them the ankles pass each other.
+
+    A recording too short to hold three such moments has its one cycle cut at other moments.
+    """
 
     start: float
     middle: float
     end: float
-    left_first: bool  # the left foot is ahead from the start to the middle
+    left_first: bool  # the left ankle passes the right at the start, or else at the middle
+
+    def moments(self, count: int) -> np.ndarray:
+        """Evenly spaced times, from when the left ankle passes, wrapping round at the end."""
+        duration = self.end - self.start
+        first = 0 if self.left_first else self.middle - self.start
+        return self.start + (first + duration * np.arange(count) / count) % duration
 
 
 def frame_times(poses: Poses) -> np.ndarray:
@@ -60,15 +71,16 @@ def find_cycles(poses: Poses) -> list[Cycle]:
     lead = (_across(poses, "ankle") * walking_direction(poses)).sum(axis=1)
     hip, ankle = (poses.joints[:, JOINTS.index(f"left_{name}")] for name in ("hip", "ankle"))
     leg = np.median(np.linalg.norm(hip - ankle, axis=1))
-    passes = _passes(smooth(lead, times, _ANKLE_SECONDS), times, _SHORTEST_STEP * leg)
-    gaps = times[:-1][np.diff(times) > LONGEST_GAP + 1.5 / poses.fps]
+    lead = smooth(lead, times, _ANKLE_SECONDS)
+    # Centred, because in a heavy limp one foot never gets ahead of the other.
+    passes = _passes(lead - np.percentile(lead, [5, 95]).mean(), times, _SHORTEST_STEP * leg)
+    gaps = np.flatnonzero(np.diff(times) > LONGEST_GAP + 1.5 / poses.fps)
+    lost, regained = times[gaps], times[gaps + 1]
     candidates = [
-        Cycle(start, middle, end, left)
-        for (start, left), (middle, _), (end, _) in zip(
-            passes, passes[1:], passes[2:], strict=False
-        )
-        if all(_STEP_SECONDS[0] < step < _STEP_SECONDS[1] for step in np.diff([start, middle, end]))
-        and np.searchsorted(gaps, end) == np.searchsorted(gaps, start - 1 / poses.fps)
+        cycle
+        for cycle in _candidates(passes, times)
+        if _CYCLE_SECONDS[0] < cycle.end - cycle.start < _CYCLE_SECONDS[1]
+        and np.searchsorted(lost, cycle.end) == np.searchsorted(regained, cycle.start)
     ]
     durations = sorted(cycle.end - cycle.start for cycle in candidates)
     cycles: list[Cycle] = []
@@ -78,6 +90,18 @@ def find_cycles(poses: Poses) -> list[Cycle]:
         if free and 1 / _DURATION_RATIO < ratio < _DURATION_RATIO:
             cycles.append(cycle)
     return cycles
+
+
+def _candidates(passes: list[tuple[float, bool]], times: np.ndarray) -> Iterator[Cycle]:
+    if len(passes) == 2:
+        (first, left), (second, _) = passes
+        duration = 2 * (second - first)
+        start = max(float(times[0]), min(first, float(times[-1]) - duration))
+        if start + duration <= times[-1] + 1e-9:
+            yield Cycle(start, first if left else second, start + duration, False)
+    for (start, left), (middle, _), (end, _) in zip(passes, passes[1:], passes[2:], strict=False):
+        if min(middle - start, end - middle) > _SHORTER_STEP * (end - start):
+            yield Cycle(start, middle, end, left)
 
 
 def _passes(lead: np.ndarray, times: np.ndarray, shortest: float) -> list[tuple[float, bool]]:

@@ -2,26 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
+from pathlib import Path
 
 from gaitbench.api import BadFile
+from gaitbench.media.files import File, as_file
 
-MAX_BYTES = 500_000_000  # over an hour of a full skeleton at 120 frames a second
-
-
-class Readable(Protocol):
-    """A path, or a member of an archive."""
-
-    def read_bytes(self) -> bytes: ...
+Readable = File | Path
 
 
 def read_lines(file: Readable) -> list[str]:
-    try:
-        content = file.read_bytes()
-    except OSError as error:
-        raise BadFile(file, error.strerror or str(error)) from error
-    if len(content) > MAX_BYTES:
-        raise BadFile(file, f"is larger than the limit of {MAX_BYTES // 10**6} MB")
+    content = as_file(file).read()
     if not content.strip():
         raise BadFile(file, "is empty")
     return content.decode("utf-8-sig", errors="replace").splitlines()

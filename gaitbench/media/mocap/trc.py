@@ -19,8 +19,8 @@ def read_trc(file: Readable) -> Poses:
     firsts = [cells[0].lower() for _, cells in rows[:20]]
     if "frame#" not in firsts or "datarate" not in firsts[: firsts.index("frame#")]:
         raise BadFile(file, "is no TRC file: it needs a DataRate line and then a Frame# line")
-    line, cells = rows[firsts.index("datarate") + 1]
-    (fps,) = parse_numbers(cells[:1], 1, file, line)
+    line, facts = rows[firsts.index("datarate") + 1]
+    fps, _, promised = parse_numbers([_pointed(fact) for fact in facts[:3]], 3, file, line)
     if fps <= 0:
         raise bad_line(file, line, f"the DataRate must be positive, not {fps:g}")
     header = firsts.index("frame#")
@@ -34,16 +34,25 @@ def read_trc(file: Readable) -> Poses:
             cause = f"{len(cells)} values, but {len(names)} points make {width}"
             raise bad_line(file, line, cause)
         try:
-            values = [int(cells[0]), *(float(cell or "nan") for cell in cells[1:])]
+            values = [int(cells[0]), *(float(_pointed(cell) or "nan") for cell in cells[1:])]
         except ValueError as error:
             raise bad_line(file, line, str(error)) from None
         table.append(values + [math.nan] * (width - len(values)))
     if not table:
         raise BadFile(file, "holds no frames")
+    if len(table) < promised - 1:  # some writers count one too many
+        raise BadFile(
+            file, f"is cut off: its header promises {promised:g} frames, but it holds {len(table)}"
+        )
     columns = np.array(table)
     points = columns[:, 2:].reshape(len(table), len(names), 3)
     markers = dict(zip(names, np.moveaxis(points, 1, 0), strict=True))
     return poses_from_markers(markers, fps, file, columns[:, 0].astype(np.int64) - 1)
+
+
+def _pointed(number: str) -> str:
+    """Some languages' spreadsheets write a decimal comma."""
+    return number.replace(",", ".")
 
 
 def write_trc(poses: Poses, file: Path) -> None:
