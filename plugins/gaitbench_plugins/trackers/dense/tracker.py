@@ -22,7 +22,8 @@ class Dense(Tracker):
     produces = Trajectories
     citation = (
         "Wang, Kläser, Schmid and Liu, Action recognition by dense trajectories, CVPR 2011; "
-        "Jain, Jégou and Bouthemy, Better exploiting motion for better action recognition, CVPR 2013"
+        "Jain, Jégou and Bouthemy, Better exploiting motion for better action recognition, "
+        "CVPR 2013"
     )
 
     finder: Literal["auto", "background", "detector"] = Field(
@@ -32,29 +33,60 @@ class Dense(Tracker):
         "person", description="Track in a window that moves with the walker, or in whole frames"
     )
     height: int = Field(
-        96, ge=48, le=480, description="The walker's height in the window, in pixels"
+        72, ge=48, le=480, description="The walker's height in the window, in pixels"
     )
     scales: int = Field(
         1, ge=1, le=8, description="Scales a factor √2 apart, as long as a patch still fits"
     )
-    step: int = Field(5, ge=2, le=16, description="Pixels between the points that are tracked")
+    step: int = Field(3, ge=2, le=16, description="Pixels between the points that are tracked")
     per_frame: int = Field(
         20, ge=0, description="Thin the trajectories to this many a frame on average; 0 keeps all"
     )
 
     def track(self, recording: Video | Silhouettes, rng: Rng) -> Trajectories:
-        parts = [batch.trajectories for batch in self._batches(recording)]
+        batches = self._batches(recording, self._sightings(recording))
+        parts = [batch.trajectories for batch in batches]
         if not any(len(part.codes) for part in parts):
             raise Unusable("no trajectories: the walker must move in view for 16 frames in a row")
         columns = ([getattr(part, field.name) for part in parts] for field in fields(Trajectories))
         return Trajectories(*map(np.concatenate, columns))
+
+    def export(
+        self, recording: Video | Silhouettes, track: Trajectories, source: Path, out: Path
+    ) -> Iterable[str]:
+        from gaitbench.media.scaling import frame_step
+        from gaitbench.media.video import write_video
+        from gaitbench_plugins.trackers.dense.overlay import overlay_frames
+
+        boxes = {}
+
+        def noting_boxes() -> Iterator["Sighting"]:
+            for sighting in self._sightings(recording):
+                boxes[sighting.number] = sighting.box
+                yield sighting
+
+        # Runs have no use for the paths, so a track does not keep them: follow the points again.
+        paths = np.concatenate([batch.paths for batch in self._batches(recording, noting_boxes())])
+        np.savez(
+            out / "trajectories.npz",
+            **vars(track),
+            paths=paths,
+            box_frames=np.array(list(boxes)),
+            boxes=np.array(list(boxes.values())),
+        )
+        frames = overlay_frames(recording, boxes, track.starts, paths)
+        write_video(out / "overlay.mp4", frames, recording.fps / frame_step(recording.fps))
+        yield f"{len(paths):,} trajectories on a walker who is seen in {len(boxes):,} frames"
+        yield f"Wrote {out / 'overlay.mp4'} and {out / 'trajectories.npz'}"
 
     def _sightings(self, recording: Video | Silhouettes) -> Iterator["Sighting"]:
         from gaitbench_plugins.trackers.walker import follow
 
         return follow(recording, finder=self.finder)
 
-    def _batches(self, recording: Video | Silhouettes) -> Iterator["Batch"]:
+    def _batches(
+        self, recording: Video | Silhouettes, sightings: Iterator["Sighting"]
+    ) -> Iterator["Batch"]:
         from gaitbench_plugins.trackers.dense.trajectories import follow_points
 
-        return follow_points(self._sightings(recording), self, isinstance(recording, Silhouettes))
+        return follow_points(sightings, self, isinstance(recording, Silhouettes))

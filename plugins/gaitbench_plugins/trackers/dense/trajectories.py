@@ -56,7 +56,7 @@ def follow_points(sightings: Iterable[Sighting], settings: "Dense", masks: bool)
             shapes = [np.subtract(level.shape[1:], 2 * flow.REACH) for level in expansions]
             scales = [Points(s, now.image.shape, settings.step) for s in shapes[: settings.scales]]
         for points in scales:
-            points.seed(now.image, None)
+            points.seed(now.image, now.box if settings.region == "person" else None)
         before = now, expansions
         frames.append(_Frame(sighting.number, sighting.heading, now.to_frame, now.box))
         if finished and (len(frames) >= LENGTH + BATCH_FRAMES or waiting > BATCH_POINTS):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 LEAST_HEIGHT = 0.08  # of the frame's
-MOST_FIGURES = 4
+MOST_PIECES = 6
 
 
 class Figure(NamedTuple):
@@ -20,6 +20,10 @@ class Figure(NamedTuple):
     def height(self) -> float:
         return self.bottom - self.top
 
+    @property
+    def briskness(self) -> float:
+        return self.stirred / self.area
+
 
 def find_figures(strength: np.ndarray, change: np.ndarray) -> list[Figure]:
     """The largest figures. `strength` is 0 on the background, `change` 0 where nothing moved."""
@@ -28,16 +32,37 @@ def find_figures(strength: np.ndarray, change: np.ndarray) -> list[Figure]:
     # Clothes that match the scene cut a body into pieces, one above the other.
     joined = cv2.dilate(solid, np.ones((rows // 12 | 1, 3), np.uint8))
     outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    figures = []
-    for outline in sorted(outlines, key=cv2.contourArea, reverse=True)[:MOST_FIGURES]:
-        left, top, width, height = cv2.boundingRect(outline)
-        if height < LEAST_HEIGHT * rows + rows // 12:
-            continue
+    areas = [cv2.contourArea(outline) for outline in outlines]
+    pieces: list[Figure] = []
+    for index in np.argsort(areas)[::-1][:MOST_PIECES]:
+        if areas[index] * 16 < max(areas):
+            break
+        left, top, width, height = cv2.boundingRect(outlines[index])
         part = slice(top, top + height), slice(left, left + width)
         x, head, feet, area, stirred = _upright_part(solid[part], change[part])
-        if feet - head >= LEAST_HEIGHT * rows and area >= 0.04 * (feet - head) ** 2:
-            figures.append(Figure(left + x, top + head, top + feet, area, stirred))
-    return [figure for figure in figures if figure.area * 8 > figures[0].area]
+        if area:
+            _gather(pieces, Figure(left + x, top + head, top + feet, area, stirred))
+    return [
+        piece
+        for piece in pieces
+        if piece.height >= LEAST_HEIGHT * rows
+        and piece.area >= max(0.04 * piece.height**2, pieces[0].area / 8)
+    ]
+
+
+def _gather(figures: list[Figure], piece: Figure) -> None:
+    """Add a moving piece to the figure that it stands right under or over, or else to the list."""
+    for index, figure in enumerate(figures):
+        top, bottom = min(figure.top, piece.top), max(figure.bottom, piece.bottom)
+        gap = bottom - top - figure.height - piece.height
+        in_line = abs(figure.x - piece.x) < 0.25 * (bottom - top) and gap < figure.height
+        area, stirred = figure.area + piece.area, figure.stirred + piece.stirred
+        # Two whole people, one behind the other, would be too thin for their joint height.
+        whole = min(figure.height, piece.height) ** 2 > 4 * max(figure.area, piece.area)
+        if in_line and not whole and min(figure.briskness, piece.briskness) > 0.15:
+            figures[index] = Figure(figure.x, top, bottom, area, stirred)
+            return
+    figures.append(piece)
 
 
 def _upright_part(blob: np.ndarray, change: np.ndarray) -> Figure:

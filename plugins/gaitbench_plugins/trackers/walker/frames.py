@@ -1,6 +1,5 @@
 """Frames at a comparable rate and size, a few seconds at a time."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,16 +7,10 @@ import cv2
 import numpy as np
 
 from gaitbench.api import Silhouettes, Video
+from gaitbench.media.scaling import frame_step, shrunk
 
-WORKING_FPS = 27.5  # 25 and 30 stay as they are; 50 and 60 are halved
-MAX_PIXELS = 1_000_000
 CHUNK_FRAMES = 200
 CHUNK_BYTES = 80_000_000
-
-
-def frame_step(fps: float) -> int:
-    """One frame in this many is used."""
-    return max(1, round(fps / WORKING_FPS))
 
 
 def shrink(image: np.ndarray, factor: int) -> np.ndarray:
@@ -36,9 +29,9 @@ def working_frames(recording: Video | Silhouettes, colour: bool = False) -> Iter
     size = None
     for frame in islice(frames, 0, None, frame_step(recording.fps)):
         size = size or frame.shape[1::-1]
-        if frame.shape[1::-1] != size:  # a stream may change its resolution midway
+        if frame.shape[1::-1] != size:  # pictures in one folder may differ
             frame = cv2.resize(frame, size)
-        yield shrink(frame, math.ceil(math.sqrt(size[0] * size[1] / MAX_PIXELS)))
+        yield shrunk(frame)
 
 
 def chunks(

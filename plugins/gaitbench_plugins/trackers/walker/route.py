@@ -1,7 +1,7 @@
 """From the figures in each frame to one smooth box on the main walker."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -21,11 +21,13 @@ class Route:
     frames: list[int] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     last_near: int = 0  # when last seen, alone or merged with someone else
+    motion: int = 0  # pixels stirred in all
 
     def add(self, frame: int, figure: Figure) -> None:
         self.frames.append(frame)
         self.figures.append(figure)
         self.last_near = frame
+        self.motion += figure.stirred
 
     def pace(self) -> float:
         back = max(0, len(self.frames) - PACE_FRAMES)
@@ -48,12 +50,16 @@ class Route:
             and abs(self.pace() - other.pace()) > 0.02 * mine.height
         )
 
-    def motion(self) -> int:
-        return sum(figure.stirred for figure in self.figures)
+    def trimmed(self) -> "Route":
+        """Without the ends in which only a soft shadow shows, as the walker comes and goes."""
+        briskness = np.array([figure.briskness for figure in self.figures])
+        brisk = np.flatnonzero(briskness >= 0.3 * np.percentile(briskness, 75))
+        kept = slice(brisk[0], brisk[-1] + 1)
+        return replace(self, frames=self.frames[kept], figures=self.figures[kept])
 
     def walks(self) -> bool:
         area = sum(figure.area for figure in self.figures)
-        return len(self.frames) >= LEAST_FRAMES and self.motion() > 0.02 * area
+        return len(self.frames) >= LEAST_FRAMES and self.motion > 0.02 * area
 
 
 def link(figures_by_frame: Sequence[list[Figure]]) -> list[Route]:
@@ -71,7 +77,7 @@ def link(figures_by_frame: Sequence[list[Figure]]) -> list[Route]:
                 claimants.append(Route())
                 routes += claimants
                 live += claimants
-            first, *rivals = sorted(claimants, key=Route.motion, reverse=True)
+            first, *rivals = sorted(claimants, key=lambda route: route.motion, reverse=True)
             if rivals and first.crosses(rivals[0]):  # both keep their pace until they part
                 first.last_near = rivals[0].last_near = frame
             else:
@@ -90,12 +96,12 @@ def main_routes(routes: list[Route], so_far: Route | None) -> list[Route]:
         return so_far is not None and frame <= MAX_GAP and so_far.distance(frame, figure) < 0.45
 
     chosen: list[Route] = []
-    for route in sorted(filter(Route.walks, routes), key=lambda r: (not continues(r), -r.motion())):
+    for route in sorted(filter(Route.walks, routes), key=lambda r: (not continues(r), -r.motion)):
         apart = all(
             route.frames[0] > c.frames[-1] or route.frames[-1] < c.frames[0] for c in chosen
         )
-        if apart and all(route.motion() > 0.15 * c.motion() for c in chosen[:1]):
-            chosen.append(route)
+        if apart and all(route.motion > 0.15 * c.motion for c in chosen[:1]):
+            chosen.append(route.trimmed())
     return sorted(chosen, key=lambda route: route.frames[0])
 
 
@@ -107,7 +113,7 @@ def boxes_along(route: Route, shape: tuple[int, ...]) -> tuple[np.ndarray, np.nd
     cut_above, cut_below = top <= 0, bottom >= shape[0]
     whole = ~cut_above & ~cut_below & (np.minimum(x, shape[1] - x) > 0.15 * height)
     if whole.sum() >= 5:  # at the frame's edge, the walker is as tall as when last seen whole
-        height = np.maximum(height, np.interp(frames, frames[whole], _median(height[whole])))
+        height = np.maximum(height, np.interp(frames, frames[whole], _ranked(height[whole], 4)))
         top = np.where(cut_below & ~cut_above, top, bottom - height)
     boxes = np.full((frames[-1] + 1, 4), np.nan)
     boxes[frames] = np.column_stack([x, top, x, top + height])
@@ -119,8 +125,9 @@ def smooth(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     frames = np.arange(len(boxes))
     seen = ~np.isnan(boxes[:, 0])
     left, top, right, bottom = (np.interp(frames, frames[seen], side[seen]) for side in boxes.T)
-    x = _blur(_median((left + right) / 2), 2)
-    top, bottom = _blur(_median(top), 4), _blur(_median(bottom), 4)
+    x = _blur(_ranked((left + right) / 2, 4), 2)
+    # Parts of a body go missing more often than anything is added to it.
+    top, bottom = _blur(_ranked(top, 2), 4), _blur(_ranked(bottom, 6), 4)
     half = ASPECT * (bottom - top) / 2
     pace = np.diff(_blur(x, 8), prepend=np.nan) / (bottom - top)
     pace[0] = pace[1] if len(pace) > 1 else 0
@@ -128,9 +135,9 @@ def smooth(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack([x - half, top, x + half, bottom]), headings
 
 
-def _median(values: np.ndarray, reach: int = 4) -> np.ndarray:
-    windows = sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1)
-    return np.sort(windows, axis=1)[:, reach]
+def _ranked(values: np.ndarray, rank: int) -> np.ndarray:
+    """Of the nine values about each, the one with this rank: 4 is the median."""
+    return np.sort(sliding_window_view(np.pad(values, 4, mode="edge"), 9), axis=1)[:, rank]
 
 
 def _blur(values: np.ndarray, sigma: int) -> np.ndarray:
