@@ -1,11 +1,15 @@
 """A table of a paper: what to run for each entry, and the figure that was published there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from gaitbench.engine.protocol import Selection
+from gaitbench.api import UserError, suggest
+from gaitbench.engine.documents import is_path, read_toml, validated
+from gaitbench.engine.protocol import Selection, is_among
+from gaitbench.registry import Registry
 
 
 def _dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -66,11 +70,12 @@ class Row(Choice):
     bracketed: Figures = ()  # the single-view rate beside a vote, or an error's deviation
 
 
-class Table(Choice):
+class PaperTable(Choice):
     title: str
     source: str
     note: str = ""
     dataset: str
+    method: str
     measure: Literal["rate", "tracking-error"] = "rate"
     seeds: int = Field(1, ge=1, le=1000)  # how often a tracking error is measured
     columns: dict[str, Column] = Field(min_length=1)
@@ -89,3 +94,29 @@ class Table(Choice):
                     'write "-" where there is none'
                 )
         return self
+
+    def choice(self, row: str, column: str) -> Choice:
+        return self.overridden_by(self.columns[column], self.rows[row])
+
+    def named_rows(self, wanted: Iterable[str | int]) -> list[str]:
+        """Rows by name, by number from 1, or by a range such as 2..4, in the table's order."""
+        chosen: set[str] = set()
+        for text in map(str, wanted):
+            found = [name for name in self.rows if name.casefold() == text.casefold()] or [
+                name for place, name in enumerate(self.rows, 1) if is_among(str(place), (text,))
+            ]
+            if not found:
+                raise UserError(
+                    f"There is no row '{text}'. Give numbers from 1 to {len(self.rows)}, a range "
+                    f"such as 1..2, or names. {suggest(text, self.rows)}"
+                )
+            chosen.update(found)
+        return [name for name in self.rows if name in chosen]
+
+
+def load_table(registry: Registry, name_or_path: str | Path) -> PaperTable:
+    if is_path(name_or_path):
+        file = Path(name_or_path).expanduser()
+    else:
+        file = registry.load("table", str(name_or_path))
+    return validated(PaperTable, read_toml(file), name_or_path)
