@@ -1,1 +1,27 @@
-"""A benchmark platform for gait recognition."""
+"""A benchmark platform for gait recognition. Every command is also a function here."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `gaitbench --help` loads none of them.
+_WORKFLOWS = {
+    "reproduce": "reproduce",
+    "run": "run",
+    "run_all": "run",
+    "sweep": "sweep",
+    "track": "track",
+    "installed": "catalogue",
+    "info": "catalogue",
+    "cache_info": "cache",
+    "cache_prune": "cache",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _WORKFLOWS:
+        raise AttributeError(f"module 'gaitbench' has no attribute '{name}'")
+    return getattr(import_module(f"gaitbench.workflows.{_WORKFLOWS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_WORKFLOWS)

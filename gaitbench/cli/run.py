@@ -1,3 +1,114 @@
+"""gaitbench run and sweep."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from gaitbench.cli import options
+
+if TYPE_CHECKING:
+    from gaitbench.engine.record import Run
+
 app = typer.Typer()
+
+DatasetName = Annotated[str, typer.Argument(help="A data set, such as demo or casia-b.")]
+
+
+@app.command()
+def run(
+    methods: Annotated[str, typer.Argument(help="Names or TOML files, with commas between.")],
+    dataset: DatasetName,
+    root: options.Root = None,
+    protocol: options.ProtocolName = None,
+    modality: options.Modality = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    seeds: Annotated[int, typer.Option(help="Run this many seeds, for a mean and spread.")] = 1,
+    embeddings: Annotated[
+        Path | None,
+        typer.Option(
+            help="Features made elsewhere (.npz or CSV), for the method `external`.", metavar="FILE"
+        ),
+    ] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.SchedulerAddress = None,
+    plugins: options.Plugins = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score methods on a data set, and log the results."""
+    from gaitbench.workflows.run import run_all
+
+    runs = run_all(
+        [method.strip() for method in methods.strip(",").split(",")],
+        dataset,
+        root,
+        protocol=protocol,
+        modality=modality,
+        settings=options.parse_settings(settings),
+        seed=seed,
+        seeds=seeds,
+        embeddings=embeddings,
+        jobs=jobs,
+        scheduler=scheduler,
+        plugins=plugins or (),
+    )
+    _print(runs, as_json)
+
+
+@app.command()
+def sweep(
+    method: Annotated[str, typer.Argument(help="A method's name or TOML file.")],
+    dataset: DatasetName,
+    grid: Annotated[
+        list[str], typer.Option(help="Values to try; may be repeated.", metavar="PART.PARAM=A,B")
+    ],
+    select: Annotated[
+        bool, typer.Option("--select", help="Also choose a row by validation within the gallery.")
+    ] = False,
+    root: options.Root = None,
+    protocol: options.ProtocolName = None,
+    modality: options.Modality = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.SchedulerAddress = None,
+    plugins: options.Plugins = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run every combination of some parameters, and log each run."""
+    from gaitbench.engine.documents import parse_values
+    from gaitbench.workflows.sweep import sweep
+
+    runs = sweep(
+        method,
+        dataset,
+        options.parse_settings(grid, parse_values),
+        root,
+        select=select,
+        protocol=protocol,
+        modality=modality,
+        settings=options.parse_settings(settings),
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        plugins=plugins or (),
+    )
+    _print(runs, as_json)
+    advice = f"Report '{runs[-1].method}', which chose" if select else "Add --select to choose"
+    typer.echo(
+        f"Picking the best row is tuning on the probes. {advice} by validation within the gallery.",
+        err=True,
+    )
+
+
+def _print(runs: "list[Run]", as_json: bool) -> None:
+    from gaitbench.report.terminal import print_runs
+    from gaitbench.results.summary import summary
+
+    if as_json:
+        for each in runs:
+            print(json.dumps(summary(each)))
+    else:
+        print_runs(runs)

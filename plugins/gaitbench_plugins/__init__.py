@@ -24,6 +24,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "outline": "outline:Outline",
     },
     "descriptor": {
+        "as-given": "as_given:AsGiven",
         "fisher": "encoding.fisher:Fisher",
         "bow": "encoding.bow:Bow",
         "gei": "gei:Gei",

@@ -1,0 +1,211 @@
+"""Settles what a request means for each method: its parts, protocol, modality and trials."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from gaitbench.api import Dataset, MultiView, Sample, UserError, suggest
+from gaitbench.api.payloads import MODALITIES
+from gaitbench.engine import trials as layout
+from gaitbench.engine.chain import Part, build_part
+from gaitbench.engine.documents import is_path, nested
+from gaitbench.engine.protocol import Protocol
+from gaitbench.engine.recipe import Method, Recipe, check_all_applied, load_recipe
+from gaitbench.engine.roots import NoData, find_samples
+from gaitbench.engine.route import Route, route, usable_modalities
+from gaitbench.engine.screening import Coverage, coverage
+from gaitbench.registry import Registry
+
+
+@dataclass(frozen=True)
+class Request:
+    methods: Sequence[Method]
+    dataset: str
+    root: str | Path | None = None
+    protocol: str | Path | None = None
+    modality: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    embeddings: Path | None = None
+    command: str = ""  # redoes it, where that is not `gaitbench run`
+
+    def settings_of(self, part: str) -> dict[str, Any]:
+        prefix = f"{part}."
+        return {k.removeprefix(prefix): v for k, v in self.settings.items() if k.startswith(prefix)}
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A copy of a data set under one protocol, in one modality."""
+
+    dataset: Part[Dataset]
+    root: Path
+    modality: str
+    protocol_name: str
+    protocol: Protocol
+    samples: list[Sample]
+    trials: list[layout.Trial]
+    coverage: Coverage
+
+    @property
+    def synthetic(self) -> bool:
+        dataset = self.dataset.component
+        marked = dataset.synthetic if self.root == Path() else dataset.is_synthetic(self.root)
+        return marked or any(sample.synthetic for sample in self.samples)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    request: Request
+    method: Method
+    recipe: Recipe
+    routes: list[Route]
+    data: Data
+
+
+def prepare(registry: Registry, requests: Sequence[Request]) -> list[Experiment]:
+    """Everything that needs no data is checked first, for every request."""
+    recipes = [_recipes(registry, request) for request in requests]
+    copies: dict[str, tuple[Part[Dataset], Path, list[Sample]]] = {}
+    datas: dict[str, Data] = {}
+    experiments = []
+    for request, its_recipes in zip(requests, recipes, strict=True):
+        where = repr(
+            (
+                request.dataset,
+                request.root,
+                request.settings_of("dataset"),
+                bool(request.embeddings),
+            )
+        )
+        if where not in copies:
+            copies[where] = _open(registry, request)
+        dataset, _, samples = copies[where]
+        kind = type(dataset.component)
+        present = {modality for sample in samples for modality in sample.sources} or {"features"}
+        modalities = [_modality(request, recipe, kind, present) for recipe in its_recipes]
+        routes = [
+            [
+                route(chain, "features" if request.embeddings else modality, kind.calibrated)
+                for chain in recipe.branches.values()
+            ]
+            for recipe, modality in zip(its_recipes, modalities, strict=True)
+        ]
+        multi_view = any(each.source is MultiView for its_routes in routes for each in its_routes)
+        name = request.protocol or _default_protocol(registry, request.dataset, kind, multi_view)
+        for method, recipe, modality, its_routes in zip(
+            request.methods, its_recipes, modalities, routes, strict=True
+        ):
+            which = repr((where, name, modality, request.settings_of("protocol")))
+            if which not in datas:
+                datas[which] = _data(registry, request, *copies[where], name, modality)
+            if multi_view and not datas[which].protocol.vote:
+                raise UserError(
+                    f"A method of this run needs several cameras, but the protocol '{name}' takes "
+                    "them one at a time. Leave out --protocol, or choose one that has `vote`."
+                )
+            experiments.append(Experiment(request, method, recipe, its_routes, datas[which]))
+    return experiments
+
+
+def _recipes(registry: Registry, request: Request) -> list[Recipe]:
+    own = {k: v for k, v in request.settings.items() if not k.startswith(("dataset.", "protocol."))}
+    recipes = [load_recipe(registry, method, own) for method in request.methods]
+    check_all_applied(recipes, own)
+    kind = registry.load("dataset", request.dataset)
+    if request.modality and request.modality not in MODALITIES:
+        raise UserError(
+            f"There is no modality '{request.modality}'. {suggest(request.modality, MODALITIES)}"
+        )
+    for recipe in recipes:
+        usable_modalities(
+            recipe, request.dataset, kind, ["features"] if request.embeddings else kind.modalities
+        )
+    if request.protocol:
+        layout.load_protocol(
+            registry, request.dataset, request.protocol, request.settings_of("protocol")
+        )
+    if request.embeddings:
+        return [
+            replace(recipe, name=f"{recipe.name}:{request.embeddings.stem}") for recipe in recipes
+        ]
+    return recipes
+
+
+def _open(registry: Registry, request: Request) -> tuple[Part[Dataset], Path, list[Sample]]:
+    parameters = nested(request.settings_of("dataset"))
+    part = build_part(registry, "dataset", {**parameters, "name": request.dataset}, "--set")
+    try:
+        _, root, samples = find_samples(registry, request.dataset, request.root, parameters)
+    except NoData:
+        if not (request.embeddings and (samples := part.component.catalogue())):
+            raise
+        return part, Path(), samples
+    return part, root, samples
+
+
+def _modality(request: Request, recipe: Recipe, kind: type[Dataset], present: set[str]) -> str:
+    if request.modality and request.modality not in present:
+        has = " and ".join(sorted(present))
+        raise UserError(
+            f"--modality is {request.modality}, but this copy of '{request.dataset}' has {has}."
+        )
+    offered = [request.modality] if request.modality else [m for m in MODALITIES if m in present]
+    return (
+        offered[0]
+        if request.embeddings
+        else usable_modalities(recipe, request.dataset, kind, offered)[0]
+    )
+
+
+def _default_protocol(
+    registry: Registry, dataset_name: str, kind: type[Dataset], multi_view: bool
+) -> str:
+    names = layout.protocol_names(registry, dataset_name)
+    if not kind.default_protocol and len(names) != 1:
+        raise UserError(
+            f"Name a protocol for '{dataset_name}' with --protocol: "
+            + ", ".join([*names, "a TOML file."])
+        )
+    default = kind.default_protocol or names[0]
+    if multi_view:
+        voting = (
+            n for n in (default, *names) if layout.load_protocol(registry, dataset_name, n).vote
+        )
+        return next(voting, default)
+    return default
+
+
+def _data(
+    registry: Registry,
+    request: Request,
+    dataset: Part[Dataset],
+    root: Path,
+    samples: list[Sample],
+    name: str | Path,
+    modality: str,
+) -> Data:
+    changes = request.settings_of("protocol")
+    protocol = layout.load_protocol(registry, request.dataset, name, changes)
+    found = [sample for sample in samples if modality in sample.sources or not sample.sources]
+    gaps, missing = dataset.component.absent(found)
+    layout.check_names(protocol, [*found, *gaps, *missing], is_path(name) or bool(changes))
+    if len({sample.key for sample in samples}) < len(samples):
+        twice = next(
+            key for key, same in layout.grouped(samples, lambda s: s.key).items() if same[1:]
+        )
+        raise UserError(f"The {dataset} gave two recordings the key '{twice}'.")
+    present = layout.in_protocol(protocol, found)
+    trials = layout.lay_out(protocol, present)
+    covered = coverage(protocol, present, gaps, missing)
+    return Data(
+        dataset,
+        root,
+        modality,
+        Path(name).stem if is_path(name) else str(name),
+        protocol,
+        present,
+        trials,
+        covered,
+    )

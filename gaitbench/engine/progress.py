@@ -1,0 +1,92 @@
+"""Progress bars and forecasts, on stderr."""
+
+import shutil
+import statistics
+from collections import Counter
+from collections.abc import Mapping
+
+from rich import progress as bars
+from rich.console import Console
+from rich.filesize import decimal
+
+from gaitbench.api import UserError, cache_folder
+from gaitbench.engine.store import Receipt
+
+STAGES = {
+    "hash": "reading",
+    "track": "tracking",
+    "fit": "fitting",
+    "describe": "describing",
+    "classify": "classifying",
+}
+PILOT = 16  # recordings to track before a forecast
+LONG_SECONDS = 60
+
+
+class Progress:
+    def __init__(self, shown: bool) -> None:
+        self._console = Console(stderr=True, quiet=not shown, highlight=False, soft_wrap=True)
+        self._bars = bars.Progress(
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.MofNCompleteColumn(),
+            bars.TimeRemainingColumn(elapsed_when_finished=True),
+            console=self._console,
+            redirect_stdout=False,
+            refresh_per_second=2,
+        )
+        self._subject = ""
+        self._ids: dict[str, bars.TaskID] = {}
+        self._left: Counter[str] = Counter()
+        self._pilot: list[Receipt] = []
+
+    def say(self, message: str) -> None:
+        self._console.print(message, markup=False, emoji=False)
+
+    def begin(self, subject: str) -> None:
+        """The bars that follow belong to this data set or method, and replace those before."""
+        for bar in self._ids.values():
+            self._bars.remove_task(bar)
+        self._subject, self._ids, self._pilot = subject, {}, []
+
+    def expect(self, counts: Mapping[str, int]) -> None:
+        for stage, title in STAGES.items():
+            if counts.get(stage):
+                self._bars.start()
+                if stage not in self._ids:
+                    self._ids[stage] = self._bars.add_task(f"{self._subject}: {title}")
+                self._bars.reset(self._ids[stage], start=False, total=counts[stage])
+                self._left[stage] = counts[stage]
+
+    def advance(self, stage: str, steps: int = 1) -> None:
+        self._bars.start_task(self._ids[stage])
+        self._bars.advance(self._ids[stage], steps)
+        self._left[stage] -= steps
+
+    def finished(self, stage: str, receipt: Receipt, workers: int) -> None:
+        self.advance(stage)
+        if stage == "track" and not receipt.failures and len(self._pilot) < PILOT:
+            self._pilot.append(receipt)
+            if len(self._pilot) == PILOT:
+                self._forecast(self._left[stage], workers)
+
+    def close(self) -> None:
+        if self._bars.live.is_started:
+            self._bars.stop()
+
+    def _forecast(self, left: int, workers: int) -> None:
+        # The median leaves out each worker's first recording, which loads or compiles the code.
+        seconds = left * statistics.median(receipt.seconds for receipt in self._pilot) / workers
+        size = int(left * statistics.mean(receipt.size for receipt in self._pilot))
+        free = shutil.disk_usage(cache_folder()).free
+        if size > 1.5 * free:
+            raise UserError(
+                f"The tracks need about {decimal(size)} more, but {cache_folder()} has "
+                f"{decimal(free)} free.\n"
+                "Set GAITBENCH_HOME to a larger disk, or type: gaitbench cache prune"
+            )
+        if seconds > LONG_SECONDS:
+            self.say(
+                f"Expect about {seconds / 60:.0f} min to track the other {left:,} recordings, "
+                f"which is most of a run, and {decimal(size)} of cache ({decimal(free)} free)."
+            )

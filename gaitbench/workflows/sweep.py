@@ -1,0 +1,82 @@
+"""Run a grid of parameters."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gaitbench.api import UserError
+from gaitbench.engine import provenance
+from gaitbench.engine.experiment import Request
+from gaitbench.engine.recipe import MAX_BRANCHES, load_recipe
+from gaitbench.engine.record import Run
+from gaitbench.registry import Registry
+from gaitbench.workflows.run import run_requests
+
+
+def sweep(
+    method: str | Path,
+    dataset: str,
+    grid: Mapping[str, Sequence[Any]],
+    root: str | Path | None = None,
+    *,
+    select: bool = False,
+    protocol: str | Path | None = None,
+    modality: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> list[Run]:
+    """A run for each combination of `grid`, sharing the stages that they have in common.
+
+    With `select`, a last run uses for each gallery the combination that does best within it.
+    Further options are those of `run_requests`.
+    """
+    if not 0 < (size := math.prod(map(len, grid.values()))) <= MAX_BRANCHES:
+        raise UserError(f"The grid has {size:,} combinations, but must have 1 to {MAX_BRANCHES}.")
+    rows = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    base = Request([method], dataset, root, protocol, modality, settings or {}, seed)
+    requests = [replace(base, settings={**base.settings, **row}) for row in rows]
+    if select:
+        requests.append(_selection(base, method, grid, rows, Registry(options.get("plugins", ()))))
+    return run_requests(requests, **options)
+
+
+def _selection(
+    base: Request,
+    method: str | Path,
+    grid: Mapping[str, Sequence[Any]],
+    rows: list[dict[str, Any]],
+    registry: Registry,
+) -> Request:
+    """One recipe with a branch for each row, of which the engine takes the best."""
+    recipe = load_recipe(registry, method, {})
+    if len(recipe.branches) > 1 or any(path.startswith(("dataset.", "protocol.")) for path in grid):
+        raise UserError("--select chooses among the parameters of a method that has one branch.")
+    labels = [" ".join(f"{path}={value}" for path, value in row.items()) for row in rows]
+    chooser = {
+        "name": f"{recipe.name}-selected",
+        "role": recipe.role,
+        "weights": "best",
+        "branches": {label: {"extends": str(method)} for label in labels},
+    }
+    by_branch = {
+        f"branches.{label}.{path}": value
+        for label, row in zip(labels, rows, strict=True)
+        for path, value in row.items()
+    }
+    options = [
+        *(("grid", f"{path}={provenance.as_toml(values)[1:-1]}") for path, values in grid.items()),
+        ("protocol", base.protocol and Path(base.protocol)),
+        ("modality", base.modality),
+        ("seed", base.seed or None),
+        *(("plugin", file) for file in registry.files),
+    ]
+    command = provenance.command(
+        ["sweep", str(method), base.dataset, "--select"], options, base.settings
+    )
+    return replace(
+        base, methods=[chooser], settings={**base.settings, **by_branch}, command=command
+    )
