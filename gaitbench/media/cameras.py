@@ -8,14 +8,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from gaitbench.api import BadFile, Camera, UserError
+from gaitbench.api import BadFile, Camera, Unusable
+from gaitbench.media.files import File, as_file
 
 LARGEST_FILE = 1 << 20
 CODEC_PADDING = 16  # codecs round a picture's sides up to a multiple of this
 LARGEST_ROOM_IN_METRES = 60
 
 
-def read_tsai(file: Path) -> Camera:
+def read_tsai(file: File | Path) -> Camera:
     """One camera, named after its file, from the XML that GPJATK and PETS use."""
     try:
         root = ElementTree.fromstring(_content(file))
@@ -36,7 +37,7 @@ def read_tsai(file: Path) -> Camera:
     down = focal / value("dpy", 1, positive=True)
     about_x, about_y, about_z = np.diag([value("rx"), value("ry"), value("rz")])
     return Camera(
-        name=file.stem,
+        name=Path(file.name).stem,
         size=(round(value("width", positive=True)), round(value("height", positive=True))),
         matrix=np.array([[across, 0, value("cx")], [0, down, value("cy")], [0, 0, 1]]),
         rotation=_rotation(about_z) @ _rotation(about_y) @ _rotation(about_x),
@@ -73,7 +74,7 @@ def for_picture(camera: Camera, size: tuple[int, int]) -> Camera:
         return replace(camera, size=size)
     across, down = np.divide(size, camera.size)
     if abs(across / down - 1) > 0.01:
-        raise UserError(
+        raise Unusable(
             f"Camera {camera.name} is calibrated for {camera.size[0]}×{camera.size[1]} pictures, "
             f"but its video is {size[0]}×{size[1]}, which is another shape. "
             "Calibrate it on pictures like the video's, not cropped or turned."
@@ -109,13 +110,11 @@ def _anipose_camera(where: str, name: str, table: dict[str, Any]) -> Camera:
     )
 
 
-def _content(file: Path) -> bytes:
-    try:
-        if file.stat().st_size > LARGEST_FILE:
-            raise BadFile(file, "is over 1 MB, which is too large for a calibration")
-        return file.read_bytes().strip()
-    except OSError as error:
-        raise BadFile(file, f"cannot be read ({error.strerror})") from None
+def _content(path: File | Path) -> bytes:
+    file = as_file(path)
+    if file.length() > LARGEST_FILE:
+        raise BadFile(file, "is over 1 MB, which is too large for a calibration")
+    return file.read().strip()
 
 
 def _numbers(where: object, given: dict[str, Any], key: str, shape: tuple[int, ...]) -> np.ndarray:

@@ -7,10 +7,9 @@ from pathlib import Path
 from gaitbench.api import BadFile, Camera, MultiView, note
 from gaitbench.media.cameras import read_anipose, read_tsai
 from gaitbench.media.images import open_images
+from gaitbench.media.names import IMAGES, VIDEOS, is_junk
 from gaitbench.media.video import open_video
 
-VIDEOS = (".avi", ".mp4", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".m4v", ".mts", ".wmv")
-PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 LAYOUTS = (
     "Expected Images/c1_0000.avi ... with Calibration/c1.xml ..., "
     "or cam01.mp4 ... with a Pose2Sim or Anipose calibration such as Calib.toml"
@@ -26,7 +25,7 @@ def open_rig(folder: Path) -> MultiView:
     if not videos:
         raise BadFile(folder, f"holds no videos. {LAYOUTS}")
     cameras = _cameras(folder, [folder, *_inside(above, "calibration")])
-    scenes = _first(_inside(above, "background"), PICTURES)
+    scenes = _first(_inside(above, "background"), IMAGES)
 
     paired = {camera: file for camera in cameras if (file := _named_after(camera, videos))}
     if len(set(paired.values())) < max(len(paired), 2):
@@ -77,7 +76,9 @@ def _inside(folders: Iterable[Path], *names: str) -> list[Path]:
 def _first(folders: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:
     """The files with these suffixes in the first folder that has any."""
     for folder in folders:
-        files = [f for f in folder.iterdir() if f.suffix.lower() in suffixes and f.name[0] != "."]
+        files = [
+            f for f in folder.iterdir() if f.suffix.lower() in suffixes and not is_junk(f.name)
+        ]
         if files:
             return sorted(files, key=lambda file: _words(file.stem))
     return []

@@ -20,6 +20,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "demo": "demo.dataset:Demo",
     },
     "tracker": {
+        "apso": "apso.tracker:Apso",
         "dense": "dense.tracker:Dense",
         "outline": "outline:Outline",
     },

@@ -1,0 +1,1 @@
+"""Markerless motion capture from calibrated cameras, by annealed particle swarms."""

@@ -1,0 +1,73 @@
+"""What `gaitbench track apso` writes and prints."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from gaitbench.api import JOINTS, MultiView, Poses, UserError
+from gaitbench.media import mocap
+from gaitbench.media.joint_errors import joint_errors
+from gaitbench.media.video import write_video
+from gaitbench_plugins.datasets.gpjatk import TRUE_JOINTS, Gpjatk
+from gaitbench_plugins.trackers.apso.fitted import FittedPoses
+from gaitbench_plugins.trackers.apso.overlay import overlay_frames
+
+
+def export(recording: MultiView, poses: FittedPoses, source: Path, out: Path) -> Iterator[str]:
+    if out.resolve() == source.resolve() or (out / "Calibration").is_dir():
+        raise UserError(
+            f"{out} holds a recording, whose true joints the tracked ones would replace or pass "
+            "for. Give --out another folder."
+        )
+    mocap.write_acclaim(poses, out / "skeleton.asf", out / "motion.amc")
+    mocap.write_trc(poses, out / "joints.trc")
+    mocap.write_joints_csv(poses, out / "joints_mm.csv")
+    write_video(out / "overlay.mp4", overlay_frames(recording.views, poses), poses.fps)
+    cycles = mocap.find_cycles(poses)
+    _plot_ankles(poses, cycles).savefig(out / "ankle_distance.png", dpi=120)
+
+    yield (
+        f"Tracked {len(poses.joints)} frames in {len(recording.views)} cameras: {len(cycles)} gait "
+        f"cycles, {np.nanmean(poses.overlaps):.0%} overlap with the silhouettes."
+    )
+    if truth := _true_poses(source, poses.fps):
+        name, true_poses = truth
+        turn = poses.to_calibration / np.linalg.norm(poses.to_calibration[0])
+        if not np.allclose(turn, np.eye(3)):
+            yield f"Not compared with {name}, as the world was turned to put Z up."
+            return
+        errors = joint_errors(poses, true_poses)
+        yield f"Error against {name}, in mm:"
+        for joint, error in zip((*JOINTS, "mean"), (*errors.mean(0), errors.mean()), strict=True):
+            yield f"  {joint:<15}{error:6.1f}"
+
+
+def _true_poses(source: Path, fps: float) -> tuple[str, Poses] | None:
+    if (source / TRUE_JOINTS).is_file():
+        return TRUE_JOINTS, mocap.read_joints_csv(source / TRUE_JOINTS, fps)
+    for file in sorted(source.glob("*.[tT][rR][cC]"))[:1]:
+        poses = mocap.read_trc(file)
+        numbers = np.round(mocap.frame_times(poses) * fps).astype(int)
+        return file.name, replace(poses, fps=fps, numbers=numbers)
+    if any(folder.name.lower() == "mocap" for folder in source.iterdir()):
+        laboratory = Gpjatk()
+        for sample in laboratory.index(source):
+            if captured := laboratory.true_poses(sample):
+                return "the motion capture", captured
+    return None
+
+
+def _plot_ankles(poses: Poses, cycles: list[mocap.Cycle]) -> Figure:
+    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    axes = figure.subplots()
+    gaps = np.flatnonzero(np.diff(mocap.frame_numbers(poses)) > 1) + 1
+    lines = mocap.frame_times(poses), mocap.ankle_distance(poses)
+    axes.plot(*(np.insert(values, gaps, np.nan) for values in lines), color="black")
+    for index, cycle in enumerate(cycles):
+        axes.axvspan(cycle.start, cycle.end, color=f"C{index % 2}", alpha=0.18, linewidth=0)
+    axes.set(xlabel="Time (s)", ylabel="Distance between the ankles (mm)", ylim=0)
+    axes.set_title(f"Gait cycles, shaded: {len(cycles)}")
+    return figure

@@ -1,0 +1,19 @@
+"""The tracker's output."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaitbench.api import Poses
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FittedPoses(Poses):
+    """Poses with all that it takes to draw the fitted body over the videos."""
+
+    states: np.ndarray  # (frames, freedoms), as in body.FREEDOMS
+    shapes: np.ndarray  # (frames, measures), as in body.MEASURES
+    overlaps: np.ndarray  # (frames, videos) of model and silhouette; NaN where out of view
+    skipped: np.ndarray  # (videos,) frames dropped from the start, to bring the videos into step
+    order: np.ndarray  # as in survey.Mending
+    to_calibration: np.ndarray

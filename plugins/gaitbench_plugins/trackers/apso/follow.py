@@ -1,0 +1,120 @@
+"""Measures the walker, then follows them through consecutive frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from gaitbench.api import Rng
+from gaitbench_plugins.trackers.apso import body
+from gaitbench_plugins.trackers.apso.fitness import overlaps
+from gaitbench_plugins.trackers.apso.kinematics import place
+from gaitbench_plugins.trackers.apso.refine import Linearised, adjust, away, polish
+from gaitbench_plugins.trackers.apso.search import PREDICTED_SCATTER, Search
+from gaitbench_plugins.trackers.apso.windows import Windows
+
+SLOWEST_WALK = 250  # mm a second; anyone slower may face any way
+MEASURED_FRAMES = 8
+START_BUDGET = 300, 20  # particles and iterations, whatever the tracking has
+LOST_BELOW = 0.85  # of the usual overlap
+MOMENTUM = 0.8
+FINAL_TOLERANCES = 2, 2, 1.5, 1.5, 1  # pixels, for each round over the whole stretch
+SETTLING_SECONDS = 2  # the shape that is measured over this long is kept
+
+
+class Stretch(NamedTuple):
+    """A row for each frame, as in FittedPoses."""
+
+    numbers: np.ndarray
+    joints: np.ndarray
+    states: np.ndarray
+    shapes: np.ndarray
+    overlaps: np.ndarray
+
+
+@dataclass
+class Follower:
+    height: float
+    fps: float
+    particles: int
+    iterations: int
+    plain: bool
+    rng: Rng
+    shape: np.ndarray | None = None
+
+    def follow(self, frames: Sequence[Windows], videos: int) -> Stretch:
+        courses = _courses(frames, self.fps)
+        usual = body.usual_shape(self.height) if self.shape is None else None
+        shape = self._measure(frames, courses) if self.shape is None else self.shape
+        poses = self._step_through(frames, courses, shape)
+        if not self.plain:
+            poses, shape = adjust(poses, shape, usual, frames, courses, self.fps, FINAL_TOLERANCES)
+        if len(frames) >= SETTLING_SECONDS * self.fps:
+            self.shape = shape
+
+        shapes = np.tile(shape, (len(frames), 1))
+        pivots, cones = place(poses.T, body.layout(shapes.T))
+        fits = np.full((len(frames), videos), np.nan)
+        for index, windows in enumerate(frames):
+            fits[index, windows.cameras] = overlaps(cones[..., [index]].copy(), windows)[:, 0]
+        numbers = np.array([windows.number for windows in frames])
+        return Stretch(numbers, body.joints(pivots, cones), poses, shapes, fits)
+
+    def _measure(self, frames: Sequence[Windows], courses: np.ndarray) -> np.ndarray:
+        """The shape that fits a few scattered frames, each posed from nothing."""
+        picks = np.unique(np.linspace(0, len(frames) - 1, MEASURED_FRAMES + 2)[1:-1].astype(int))
+        chosen, usual = [frames[i] for i in picks], body.usual_shape(self.height)
+        search = Search(usual, *START_BUDGET, self.rng)
+        poses = np.array([search.start(frames[i], courses[i]) for i in picks])
+        return adjust(poses, usual, usual, chosen, courses[picks], None, (4, 4, 3, 3, 2, 2, 2, 2))[
+            1
+        ]
+
+    def _step_through(
+        self, frames: Sequence[Windows], courses: np.ndarray, shape: np.ndarray
+    ) -> np.ndarray:
+        search = Search(shape, self.particles, self.iterations, self.rng)
+        starter = Search(shape, *START_BUDGET, self.rng)
+        linearised = Linearised(shape, with_shape=False)
+        layout = body.layout(shape[:, None])
+        pace = 25 / self.fps
+        trust = 1 / (3 * body.JOLT * pace) ** 2
+
+        def started(windows: Windows, course: float) -> np.ndarray:
+            pose = starter.start(windows, course)
+            return polish(pose, linearised, windows, course, (pose, 0 * trust), (4, 3, 2, 2, 2))
+
+        def fit(pose: np.ndarray, windows: Windows) -> float:
+            return float(overlaps(place(pose[:, None], layout)[1], windows).mean())
+
+        poses = [started(frames[0], courses[0])]
+        usual_fit = fit(poses[0], frames[0])
+        speed = np.zeros(len(body.FREEDOMS))
+        speed[:2] = np.diff([f.centre[:2] for f in frames[:6]], axis=0).sum(0) / 5
+        for windows, course in zip(frames[1:], courses[1:], strict=True):
+            if self.plain:
+                pose = search.plain(poses[-1], windows, pace)
+            else:
+                expected = np.clip(poses[-1] + speed, body.LOW, body.HIGH)
+                pose = search.by_part(expected, windows, course, PREDICTED_SCATTER * pace)[0]
+                pose = polish(pose, linearised, windows, course, (expected, trust), (3, 2))
+            change, quality = pose - poses[-1], fit(pose, windows)
+            if quality < LOST_BELOW * usual_fit:
+                other = started(windows, course)
+                if fit(other, windows) > quality:
+                    pose, change = poses[-1] + away(other, poses[-1]), speed
+            usual_fit += 0.1 * (quality - usual_fit)
+            speed = np.r_[(speed[:3] + change[:3]) / 2, MOMENTUM * change[3:]]
+            poses.append(pose)
+        return np.array(poses)
+
+
+def _courses(frames: Sequence[Windows], fps: float) -> np.ndarray:
+    """The direction of travel in degrees, or NaN."""
+    if len(frames) < 2:
+        return np.full(len(frames), np.nan)
+    steps = np.gradient([windows.centre[:2] for windows in frames], axis=0)
+    x, y = fps * gaussian_filter1d(steps, 0.3 * fps, axis=0).T
+    return np.where(np.hypot(x, y) > SLOWEST_WALK, np.degrees(np.arctan2(y, x)), np.nan)

@@ -1,0 +1,129 @@
+"""Gauss-Newton steps that bring the model's contours onto the pictures'."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from gaitbench_plugins.trackers.apso import body
+from gaitbench_plugins.trackers.apso.contours import pulls
+from gaitbench_plugins.trackers.apso.kinematics import outline, place
+from gaitbench_plugins.trackers.apso.windows import Windows
+
+FREEDOMS = len(body.FREEDOMS)
+CONTOUR_ERROR = 1.5  # pixels; more than one point's error, as neighbours err together
+STEP = 0.5  # degrees or mm, for derivatives
+DAMPING = 1 / (8 * body.JOLT) ** 2
+HEADING_SPREAD = 8.0  # degrees between where a walker faces and where they go
+SHAPE_FRAMES = 10  # frames err alike, so however many there are, they count as this many
+
+
+class Linearised:
+    """The normal equations of a frame in the pose's freedoms and, if asked, the body's measures."""
+
+    def __init__(self, shape: np.ndarray, with_shape: bool) -> None:
+        unknowns = FREEDOMS + (len(shape) if with_shape else 0)
+        nudges = STEP * np.eye(FREEDOMS + len(shape), unknowns + 1, 1, np.float32)
+        self.nudges = nudges[:FREEDOMS]
+        self.layout = body.layout(shape[:, None] + nudges[FREEDOMS:])
+
+    def __call__(
+        self, pose: np.ndarray, windows: Windows, tolerance: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        cones = place(pose[:, None] + self.nudges, self.layout)[1]
+        here = cones[..., :1].copy()
+        slopes = (cones[..., 1:] - here) / np.float32(STEP * CONTOUR_ERROR)
+        outlines = outline(here, windows.projections)[..., 0]
+        equations = pulls(
+            here[..., 0],
+            outlines,
+            windows.projections,
+            windows.pictures,
+            windows.visible,
+            tolerance,
+        )
+        chained = equations @ slopes
+        flat = slopes.reshape(-1, slopes.shape[-1])
+        return flat.T @ chained[:, :-1].reshape(flat.shape), chained[:, -1].sum(0) / CONTOUR_ERROR
+
+
+def posture_prior(course: float) -> tuple[np.ndarray, np.ndarray]:
+    """The usual pose of someone going in a direction (NaN if on the spot), and its weights."""
+    rest, weights = body.REST.copy(), 1 / body.SPREAD**2
+    if np.isfinite(course):
+        rest[body.HEADING], weights[body.HEADING] = course, 1 / HEADING_SPREAD**2
+    return rest, weights
+
+
+def away(pose: np.ndarray, rest: np.ndarray) -> np.ndarray:
+    offset = pose - rest
+    offset[body.HEADING] = (offset[body.HEADING] + 180) % 360 - 180
+    return offset
+
+
+def polish(
+    pose: np.ndarray,
+    linearised: Linearised,
+    windows: Windows,
+    course: float,
+    expected: tuple[np.ndarray, np.ndarray],
+    tolerances: Sequence[float],
+) -> np.ndarray:
+    """One frame's pose, held near the `expected` one by the weights that come with it."""
+    rest, weights = posture_prior(course)
+    for tolerance in tolerances:
+        matrix, pull = linearised(pose, windows, tolerance)
+        matrix = matrix + np.diag(weights + expected[1] + DAMPING)
+        pull = pull - weights * away(pose, rest) - expected[1] * (pose - expected[0])
+        pose = np.clip(pose + np.linalg.solve(matrix, pull), body.LOW, body.HIGH)
+    return pose
+
+
+def adjust(
+    poses: np.ndarray,
+    shape: np.ndarray,
+    usual: np.ndarray | None,
+    frames: Sequence[Windows],
+    courses: np.ndarray,
+    fps: float | None,
+    tolerances: Sequence[float],
+) -> tuple[np.ndarray, np.ndarray]:
+    """All poses (frames, freedoms) and the shape together.
+
+    The shape is drawn to the `usual` one, or without that stays as it is. With `fps`, the frames
+    follow one another and jolts are penalised, which smooths most what the cameras see least.
+    """
+    count = len(poses)
+    rests, weights = (np.array(column) for column in zip(*map(posture_prior, courses), strict=True))
+    stiffness = (fps / 25) ** 3 / body.JOLT**2 if fps and count > 2 else np.zeros(FREEDOMS)
+    rows, columns = np.tril_indices(FREEDOMS)
+    for tolerance in tolerances:
+        linearised = Linearised(shape, with_shape=usual is not None)
+        equations = (linearised(*pair, tolerance) for pair in zip(poses, frames, strict=True))
+        matrices, sides = (np.array(column, float) for column in zip(*equations, strict=True))
+
+        bands = np.zeros((2 * FREEDOMS + 1, count, FREEDOMS))
+        bands[rows - columns, :, columns] = matrices[:, rows, columns].T
+        bands[0] += weights + DAMPING
+        pull = sides[:, :FREEDOMS] - weights * away(poses.T, rests.T).T
+        jolts = np.diff(poses, 2, axis=0)
+        for i, first in enumerate((1, -2, 1)):
+            within = slice(i, i + len(jolts))
+            pull[within] -= first * stiffness * jolts
+            for j, second in enumerate((1, -2, 1)[i:]):
+                bands[j * FREEDOMS, within] += first * second * stiffness
+
+        coupling = matrices[:, :FREEDOMS, FREEDOMS:].reshape(count * FREEDOMS, -1)
+        solved = solveh_banded(
+            bands.reshape(len(bands), -1), np.column_stack([pull.ravel(), coupling]), lower=True
+        )
+        step = solved[:, 0]
+        if usual is not None:
+            prior = max(count / SHAPE_FRAMES, 1) / body.SHAPE_SPREAD**2
+            matrix = matrices[:, FREEDOMS:, FREEDOMS:].sum(0) - coupling.T @ solved[:, 1:]
+            side = sides[:, FREEDOMS:].sum(0) - coupling.T @ step - prior * (shape - usual)
+            growth = np.linalg.solve(matrix + np.diag(prior), side)
+            step = step - solved[:, 1:] @ growth
+            shape = usual + np.clip(shape + growth - usual, *np.outer((-3, 4), body.SHAPE_SPREAD))
+        poses = np.clip(poses + step.reshape(count, FREEDOMS), body.LOW, body.HIGH)
+    return poses, shape
