@@ -31,6 +31,7 @@ class Sample:
     subject: str
     attributes: Mapping[str, str] = field(default_factory=dict)  # what protocols select by
     sources: Mapping[str, Source] = field(default_factory=dict)  # by modality
+    synthetic: bool = False  # it lies under a SYNTHETIC marker that is below the root
 
 
 class Dataset(Component):

@@ -35,14 +35,15 @@ def open_masks(
 
 
 def are_masks(files: Sequence[File]) -> bool:
-    """Whether a few of the images are all two-toned, but for JPEG's ripples and soft edges."""
-    for grey in _sequence(files[:: max(1, len(files) // 3)], _grey, same_size=False):
+    """Whether an image is two-toned, but for JPEG's ripples and soft edges."""
+    middle = len(files) // 2
+    for grey in _sequence([*files[middle:], *files[:middle]], _grey):
         low, high = int(grey.min()), int(grey.max())
-        margin = (high - low) / 16
-        middle = np.mean((grey > low + margin) & (grey < high - margin))
-        if middle > 0.15 or (margin < low and high < 250):
-            return False
-    return True
+        if low < high:
+            margin = (high - low) / 16
+            between = np.mean((grey > low + margin) & (grey < high - margin))
+            return bool(between < 0.15 and (low < 8 or high > 247))
+    raise BadFile(files[0], "this frame and all others of its sequence are blank")
 
 
 def binary(grey: np.ndarray, least_contrast: int = 1) -> np.ndarray:
@@ -89,7 +90,7 @@ def _pictures(files: Sequence[File], shrink: bool, colour: bool) -> Iterator[np.
 
 
 def _sequence(
-    files: Sequence[File], decode: Callable[[bytes], np.ndarray | None], same_size: bool = True
+    files: Sequence[File], decode: Callable[[bytes], np.ndarray | None]
 ) -> Iterator[np.ndarray]:
     size = None
     for file, data in zip(files, read_all(files), strict=True):
@@ -97,7 +98,7 @@ def _sequence(
         if image is None:
             raise BadFile(file, "not an image, or a damaged one" if data else "the file is empty")
         size = size or image.shape
-        if same_size and image.shape != size:
+        if image.shape != size:
             sizes = f"{image.shape[1]}×{image.shape[0]} after frames of {size[1]}×{size[0]}"
             raise BadFile(file, f"its size differs: {sizes}")
         yield image

@@ -1,6 +1,8 @@
 """What a file's name says about it."""
 
 import re
+from collections.abc import Iterable
+from itertools import groupby
 
 IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".pbm", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 VIDEOS = (".avi", ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".3gp")
@@ -20,7 +22,6 @@ def is_video(name: str) -> bool:
     return name.lower().endswith(VIDEOS)
 
 
-def natural_order(name: str) -> list[tuple[int, str]]:
-    """A sort key under which clip2 comes before clip10."""
-    parts = re.findall(r"(\d{1,30})|(\D+)", name.casefold())
-    return [(int(digits), "") if digits else (-1, text) for digits, text in parts]
+def undoubled(parts: Iterable[str]) -> list[str]:
+    """Unpacking often doubles a folder, as in 001/001/fn00."""
+    return [part for part, _ in groupby(parts)]

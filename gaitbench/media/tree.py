@@ -36,6 +36,7 @@ class Listing(NamedTuple):
     parts: tuple[str, ...]  # from the top of the disk; an archive counts as a folder of its name
     image: str  # the name of one of its images, or ""
     files: list[File]  # all but images and archives
+    synthetic: bool = False  # a file named SYNTHETIC is in it or in a folder walked on the way
 
 
 def parts_of(root: Path) -> tuple[str, ...]:
@@ -69,6 +70,7 @@ def _entries(path: str) -> list[os.DirEntry[str]]:
 class _Walker:
     def __init__(self, damaged: list[BadFile] | None) -> None:
         self.damaged = damaged
+        self.marked: list[tuple[str, ...]] = []
 
     def folders(self, root: str, root_parts: tuple[str, ...]) -> Iterator[Listing]:
         linked = {os.path.realpath(root)}
@@ -100,6 +102,10 @@ class _Walker:
         packed = {file: None for file in listing.files if ARCHIVE.search(file.path)}
         if packed:
             listing = listing._replace(files=[file for file in listing.files if file not in packed])
+        if any(file.path.endswith("SYNTHETIC") for file in listing.files):
+            self.marked.append(listing.parts)
+        if any(listing.parts[: len(parts)] == parts for parts in self.marked):
+            listing = listing._replace(synthetic=True)
         yield listing
         for file in packed:
             yield from self.archive(file, listing.parts, allowance, depth)

@@ -46,6 +46,7 @@ class Kth(NamedDataset):
                     video.subject,
                     self.attributes((scenario, str(number))),
                     {"video": Files(source.files, span)},
+                    video.synthetic,
                 )
                 for number, span in enumerate(passes[video.subject, scenario], 1)
             ]

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby, product
+from itertools import product
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video, note
 from gaitbench.media.files import File
-from gaitbench.media.names import VIDEOS
+from gaitbench.media.names import VIDEOS, undoubled
 from gaitbench.media.recordings import load_silhouettes, load_video
 from gaitbench.media.sources import Files, Frames, WithBackground
 from gaitbench.media.tree import Folder, Listing, parts_of, walk
@@ -32,6 +32,9 @@ class Rule(NamedTuple):
     frames: bool = False
 
 
+Found = dict[Rule, dict[Names, list[File | Folder]]]
+
+
 class NamedDataset(Dataset):
     fields: ClassVar[tuple[str, ...]]
     rules: ClassVar[tuple[Rule, ...]]  # of two forms of one recording, the earlier is used
@@ -48,7 +51,8 @@ class NamedDataset(Dataset):
     def index(self, root: Path) -> list[Sample]:
         sources: dict[Names, dict[str, Source]] = {}
         scenes: dict[Names, Files | Frames] = {}
-        for rule, places in self._find(root).items():
+        found, synthetic = self._find(root)
+        for rule, places in found.items():
             for names, copies in places.items():
                 if rule.role == "background":
                     scenes.setdefault(names, _source(rule, copies))
@@ -58,7 +62,7 @@ class NamedDataset(Dataset):
             video, scene = by_modality.get("video"), scenes.get(self.scene(names))
             if scene and isinstance(video, Files | Frames):
                 by_modality["video"] = WithBackground(video, scene)
-        return self._samples((names, sources[names]) for names in sorted(sources))
+        return self._samples(((names, sources[names]) for names in sorted(sources)), synthetic)
 
     def load(self, sample: Sample, modality: str) -> Video | Silhouettes:
         loader = load_video if modality == "video" else load_silhouettes
@@ -68,15 +72,19 @@ class NamedDataset(Dataset):
         """For a catalogue: each combination of subjects and of the fields' values."""
         return self._samples((names, {}) for names in product(*values))
 
-    def _samples(self, named: Iterable[tuple[Names, Mapping[str, Source]]]) -> list[Sample]:
+    def _samples(
+        self, named: Iterable[tuple[Names, Mapping[str, Source]]], synthetic: bool = False
+    ) -> list[Sample]:
         attributes = cache(self.attributes)  # shared, to keep large indexes small
         return [
-            Sample("/".join(names), names[0], attributes(names[1:]), sources)
+            Sample("/".join(names), names[0], attributes(names[1:]), sources, synthetic)
             for names, sources in named
         ]
 
-    def _find(self, root: Path) -> dict[Rule, dict[Names, list[File | Folder]]]:
-        found: dict[Rule, dict[Names, list[File | Folder]]] = {rule: {} for rule in self.rules}
+    def _find(self, root: Path) -> tuple[Found, bool]:
+        """What each rule matches, and whether any of it is marked as synthetic."""
+        synthetic = False
+        found: Found = {rule: {} for rule in self.rules}
         patterns = {rule: re.compile(f"/(?:{rule.pattern})$") for rule in self.rules}
         groups = ("subject", *self.fields)
         root_length = len(_path(parts_of(root)))
@@ -92,12 +100,13 @@ class NamedDataset(Dataset):
                         values = match.groupdict("")
                         names = tuple(values.get(group, "") for group in groups)
                         found[rule].setdefault(names, []).append(place)
+                        synthetic |= listing.synthetic
                         break
         if damaged and not any(found.values()):
             raise damaged[0]
         for error in damaged:
             note(f"Skipped {Path(error.file).name}: {error.cause}")
-        return found
+        return found, synthetic
 
 
 def numbered(first: int, last: int, form: str) -> list[str]:
@@ -111,8 +120,7 @@ def subjects_up_to(count: int, found: Sequence[Sample]) -> list[str]:
 
 
 def _path(parts: Iterable[str]) -> str:
-    """Unpacking often doubles a folder, as in 001/001/fn00."""
-    return "/" + "/".join(part for part, _ in groupby(map(str.lower, parts)))
+    return "/" + "/".join(undoubled(parts)).lower()
 
 
 def _candidates(listing: Listing) -> Iterator[tuple[str, File | Folder]]:

@@ -1,0 +1,178 @@
+"""Remember where a data set is, and audit a copy of it."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import as_completed
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gaitbench.api import Dataset, Sample, Silhouettes, UserError, Video
+from gaitbench.api.errors import collect_notes
+from gaitbench.api.payloads import MODALITIES
+from gaitbench.engine import trials as layout
+from gaitbench.engine.documents import nested
+from gaitbench.engine.executors import open_workers
+from gaitbench.engine.progress import Progress
+from gaitbench.engine.roots import find_samples, remember
+from gaitbench.engine.screening import screen
+from gaitbench.registry import Plugin, Registry
+
+SHORT = 15  # frames; less than a step or two
+BATCH = 16
+
+
+@dataclass(frozen=True)
+class ModalityAudit:
+    """Recordings are named by their keys."""
+
+    recordings: int
+    subjects: int
+    known_gaps: list[str]
+    missing_subjects: list[str]
+    missing: list[str]  # of the subjects that the copy has
+    damaged: dict[str, str]  # the file and the cause
+    short: list[str]  # with too few frames, not counting blank masks
+    duplicates: list[list[str]]
+    protocols: dict[str, str]  # what each would do, or why it cannot run
+
+
+@dataclass(frozen=True)
+class Audit:
+    dataset: str
+    root: str
+    synthetic: bool
+    files_read: bool
+    notes: list[str]
+    modalities: dict[str, ModalityAudit]
+
+
+class _Reading(NamedTuple):
+    digest: str
+    short: bool = False
+    damage: str = ""
+
+
+def add_data(dataset: str, path: str | Path, plugins: Iterable[Plugin] = ()) -> Audit:
+    """Remember `path` as the data set's root, if it holds the data."""
+    registry = Registry(plugins)
+    if registry.load("dataset", dataset).embedded:
+        raise UserError(f"'{dataset}' comes with gaitbench and needs no path.")
+    audit = check_data(dataset, path, quick=True, plugins=plugins, progress=False)
+    remember(dataset, Path(audit.root))
+    return audit
+
+
+def check_data(
+    dataset: str,
+    root: str | Path | None = None,
+    *,
+    quick: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    plugins: Iterable[Plugin] = (),
+    progress: bool = True,
+) -> Audit:
+    """Compare a copy with what it should hold. Every frame is decoded, unless `quick`."""
+    registry = Registry(plugins)
+    parameters = {key.removeprefix("dataset."): value for key, value in (settings or {}).items()}
+    with collect_notes() as notes:
+        component, folder, samples = find_samples(registry, dataset, root, nested(parameters))
+    files_read = not (quick or component.embedded)
+    modalities = {}
+    for modality in MODALITIES:
+        if present := [sample for sample in samples if modality in sample.sources]:
+            readings = {sample.key: _Reading(sample.key) for sample in present}
+            if files_read:
+                readings = _read(component, present, modality, registry, jobs, progress)
+            modalities[modality] = _audit(registry, dataset, component, present, readings)
+    synthetic = component.is_synthetic(folder) or any(sample.synthetic for sample in samples)
+    where = "" if component.embedded else str(folder)
+    return Audit(dataset, where, synthetic, files_read, notes, modalities)
+
+
+def _audit(
+    registry: Registry,
+    name: str,
+    dataset: Dataset,
+    present: list[Sample],
+    readings: dict[str, _Reading],
+) -> ModalityAudit:
+    # A catalogue may list each walk once for its cameras and once for its mocap.
+    shapes = {tuple(sample.attributes) for sample in present}
+    gaps, missing = (
+        [sample for sample in absent if tuple(sample.attributes) in shapes]
+        for absent in dataset.absent(present)
+    )
+    subjects = {sample.subject for sample in present}
+    digests = {sample.key: readings[sample.key].digest for sample in present}
+    return ModalityAudit(
+        recordings=len(present),
+        subjects=len(subjects),
+        known_gaps=[sample.key for sample in gaps if sample.subject in subjects],
+        missing_subjects=sorted({sample.subject for sample in missing} - subjects),
+        missing=[sample.key for sample in missing if sample.subject in subjects],
+        damaged={key: readings[key].damage for key in digests if readings[key].damage},
+        short=[key for key in digests if readings[key].short],
+        duplicates=sorted(
+            keys for keys in layout.grouped(digests, digests.get).values() if keys[1:]
+        ),
+        protocols={
+            protocol: _outlook(registry, name, protocol, present, digests)
+            for protocol in layout.protocol_names(registry, name)
+        },
+    )
+
+
+def _outlook(
+    registry: Registry, dataset: str, name: str, samples: list[Sample], digests: dict[str, str]
+) -> str:
+    try:
+        protocol = layout.load_protocol(registry, dataset, name)
+        screened = screen(protocol, layout.lay_out(protocol, samples), digests)
+    except UserError as error:
+        return f"cannot run. {error}"
+    cells = {walks for trial in screened.trials for _, walks in trial.cells}
+    probes = {walk.key for walks in cells for walk in walks}
+    reasons = [f"{len(keys):,} left out ({why})" for why, keys in screened.left_out.items()]
+    return "; ".join([f"can run, with {len(probes):,} probes", *reasons])
+
+
+def _read(
+    dataset: Dataset,
+    samples: list[Sample],
+    modality: str,
+    registry: Registry,
+    jobs: int | None,
+    shown: bool,
+) -> dict[str, _Reading]:
+    readings: dict[str, _Reading] = {}
+    workers = open_workers(jobs, None, registry.files)
+    with closing(workers), closing(Progress(shown)) as progress:
+        progress.expect({"hash": len(samples)})
+        batches = (samples[start : start + BATCH] for start in range(0, len(samples), BATCH))
+        calls = [
+            workers.submit(partial(_read_batch, dataset, batch, modality)) for batch in batches
+        ]
+        for call in as_completed(calls):
+            readings |= call.result()
+            progress.advance("hash", len(call.result()))
+    return readings
+
+
+def _read_batch(dataset: Dataset, samples: list[Sample], modality: str) -> dict[str, _Reading]:
+    readings = {}
+    for sample in samples:
+        try:
+            payload, frames = dataset.load(sample, modality), SHORT
+            if isinstance(payload, Silhouettes):
+                frames = sum(bool(mask.max()) for mask in payload.frames())
+            elif isinstance(payload, Video):
+                frames = sum(1 for _ in payload.frames())
+                if payload.background:
+                    next(payload.background.frames())
+            readings[sample.key] = _Reading(sample.sources[modality].digest(), frames < SHORT)
+        except (UserError, OSError) as error:
+            readings[sample.key] = _Reading(sample.key, damage=str(error))
+    return readings

@@ -1,0 +1,1 @@
+"""The user's own recordings, from a tree or a manifest."""

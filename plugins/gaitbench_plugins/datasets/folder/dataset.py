@@ -1,0 +1,74 @@
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video
+from gaitbench.media.recordings import load_silhouettes, load_video, modality_of
+from gaitbench.media.sources import Frames, WithBackground
+from gaitbench_plugins.datasets.folder.clip import Clip
+from gaitbench_plugins.datasets.folder.manifest import clips_in_manifest, find_manifest
+from gaitbench_plugins.datasets.folder.tree import clips_in_tree
+
+
+class OwnData(Dataset):
+    """Your own videos, frames or masks: a subject/clip tree, or a CSV manifest."""
+
+    modalities = ("video", "silhouettes")
+    default_protocol = "by-clip"
+    layout = (
+        "SUBJECT/CLIP.mp4\n"
+        "SUBJECT/CLIP/0001.png (frames or masks)\n"
+        "manifest.csv, with the columns subject and path"
+    )
+
+    levels: tuple[str, ...] = Field(
+        ("subject", "clip"),
+        description="What the last levels of a tree mean. Each but the subject is an attribute.",
+    )
+    images: Literal["auto", "video", "silhouettes"] = Field(
+        "auto", description="What folders of images hold; auto takes two-toned ones for masks."
+    )
+    fps: float = Field(25.0, ge=1, le=1000, description="The rate of folders of images.")
+    treadmill: bool = Field(False, description="Whether people walk on the spot.")
+
+    @field_validator("levels")
+    @classmethod
+    def _has_a_subject(cls, levels: tuple[str, ...]) -> tuple[str, ...]:
+        if "subject" not in levels or len(set(levels)) < max(len(levels), 2):
+            raise ValueError("give two or more different names, one of them 'subject'")
+        return levels
+
+    def index(self, root: Path) -> list[Sample]:
+        manifest = find_manifest(root)
+        clips = clips_in_manifest(manifest) if manifest else clips_in_tree(root, self.levels)
+        samples: dict[str, Sample] = {}
+        sources: dict[str, dict[str, Source]] = {}
+        for clip, modality in zip(clips, self._modalities(clips), strict=True):
+            source: Source = clip.source
+            if clip.background and modality == "video":
+                source = WithBackground(clip.source, clip.background)
+            sources.setdefault(clip.key, {}).setdefault(modality, source)
+            sample = Sample(
+                clip.key, clip.subject, clip.attributes, sources[clip.key], clip.synthetic
+            )
+            samples.setdefault(clip.key, sample)
+        return [samples[key] for key in sorted(samples)]
+
+    def load(self, sample: Sample, modality: str) -> Video | Silhouettes:
+        loader = load_video if modality == "video" else load_silhouettes
+        return loader(sample.sources[modality], self.fps, self.treadmill)
+
+    def _modalities(self, clips: list[Clip]) -> list[str]:
+        """Blank or unreadable images go with most others, so that they count as failures."""
+        found: list[str | None] = [None] * len(clips)
+        for place, clip in enumerate(clips):
+            if self.images != "auto" and isinstance(clip.source, Frames):
+                found[place] = self.images
+                continue
+            with suppress(BadFile):
+                found[place] = modality_of(clip.source)
+        usual = Counter(filter(None, found)).most_common(1) or [("silhouettes", 0)]
+        return [modality or usual[0][0] for modality in found]

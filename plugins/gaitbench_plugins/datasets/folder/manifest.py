@@ -1,0 +1,101 @@
+"""Clips listed in a CSV file."""
+
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from gaitbench.api import BadFile
+from gaitbench.media.recordings import source_at
+from gaitbench.media.sources import Files, Frames, Span
+from gaitbench.media.tables import read_table
+from gaitbench_plugins.datasets.folder.clip import Clip
+
+SPAN = ("first_frame", "last_frame")
+RESERVED = ("subject", "path", "background", *SPAN)
+
+
+def find_manifest(root: Path) -> Path | None:
+    if root.is_file():
+        return root if root.suffix.lower() in (".csv", ".tsv", ".txt") else None
+    return next((file for file in root.iterdir() if file.name.lower() == "manifest.csv"), None)
+
+
+def clips_in_manifest(manifest: Path) -> list[Clip]:
+    locate = _Locator(manifest.absolute().parent)
+    rows = []
+    spellings: dict[str, str] = {}
+    for line, cells in read_table(manifest, ("subject", "path")).records():
+        try:
+            _check_subject(cells["subject"], spellings)
+            path = locate(cells["path"])
+            scene = source_at(locate(cells["background"])) if cells.get("background") else None
+            rows.append((line, cells, path, _spanned(source_at(path), _span(cells)), scene))
+        except (ValueError, BadFile) as error:
+            raise BadFile(manifest, f"line {line}: {error}") from error
+    if not rows:
+        raise BadFile(manifest, "it lists no clips")
+
+    top = os.path.commonpath([path.parent for _, _, path, _, _ in rows])
+    clips, lines = [], {}
+    for line, cells, path, source, scene in rows:
+        name = path.relative_to(top).as_posix()
+        name += f":{source.span[0] + 1}-{source.span[1]}" if source.span else ""
+        if name in lines:
+            raise BadFile(manifest, f"lines {lines[name]} and {line} both list {name}")
+        lines[name] = line
+        attributes = {key: cells[key].casefold() for key in sorted(cells) if key not in RESERVED}
+        clips.append(Clip(name, cells["subject"], attributes, source, scene))
+    return _told_apart(clips)
+
+
+def _told_apart(clips: list[Clip]) -> list[Clip]:
+    """Clips with the same subject and attributes would be taken for one walk."""
+    if len({(clip.subject, *clip.attributes.values()) for clip in clips}) == len(clips):
+        return clips
+    return [replace(clip, attributes=clip.attributes | {"path": clip.key}) for clip in clips]
+
+
+def _check_subject(subject: str, spellings: dict[str, str]) -> None:
+    if not subject:
+        raise ValueError("the subject is empty")
+    first = spellings.setdefault(subject.casefold().lstrip("0"), subject)
+    if first != subject:
+        raise ValueError(f"are subjects '{first}' and '{subject}' one person? Spell them alike")
+
+
+def _span(cells: dict[str, str]) -> Span | None:
+    first, last = (cells.get(column, "").removesuffix(".0") for column in SPAN)
+    if not first and not last:
+        return None
+    if not (first.isdecimal() and last.isdecimal() and 1 <= int(first) <= int(last)):
+        raise ValueError(f"frames '{first}' to '{last}': give both, as whole numbers from 1")
+    return int(first) - 1, int(last)
+
+
+def _spanned(source: Files | Frames, span: Span | None) -> Files | Frames:
+    return Frames(source.folders, span) if isinstance(source, Frames) else Files(source.files, span)
+
+
+class _Locator:
+    """Finds paths as Windows would: with backslashes, and in any letter case."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.names_in = cache(lambda path: {name.casefold(): name for name in os.listdir(path)})
+
+    def __call__(self, text: str) -> Path:
+        if not text:
+            raise ValueError("the path is empty")
+        wanted = Path(os.path.normpath(self.folder / os.path.expanduser(text.replace("\\", "/"))))
+        if wanted.exists():
+            return wanted
+        path = Path(wanted.anchor)
+        for part in wanted.parts[1:]:
+            if not (path / part).exists():
+                names = self.names_in(path) if path.is_dir() else {}
+                if part.casefold() not in names:
+                    raise ValueError(f"'{text}' was not found: there is no '{part}' in {path}")
+                part = names[part.casefold()]
+            path /= part
+        return path

@@ -1,0 +1,103 @@
+"""Clips in a tree whose last levels name the subject and the clip."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from gaitbench.api import UserError, note
+from gaitbench.media.names import is_video, undoubled
+from gaitbench.media.sources import Files, Frames
+from gaitbench.media.tree import parts_of, walk
+from gaitbench_plugins.datasets.folder.clip import Clip
+
+BACKGROUND = "background"
+
+Parts = tuple[str, ...]
+
+
+class Found(NamedTuple):
+    parts: Parts
+    source: Files | Frames
+    synthetic: bool
+
+
+def clips_in_tree(root: Path, levels: tuple[str, ...]) -> list[Clip]:
+    found = _without_common_name(_recordings(root), len(levels))
+    if not found:
+        return []
+    top = _top(found, root, levels)
+    scenes = {parts[:-1]: source for parts, source, _ in found if _is_scene(parts)}
+    clips = []
+    for parts, source, synthetic in found:
+        if _is_scene(parts):
+            continue
+        if len(parts) < len(top) + len(levels):
+            note(f"Skipped {parts[-1]}: it is not laid out as {'/'.join(levels)}")
+            continue
+        names = dict(zip(levels, parts[len(top) :], strict=True))
+        subject = names.pop("subject")
+        above = (parts[:end] for end in range(len(parts), len(top) - 1, -1))
+        scene = next((scenes[folder] for folder in above if folder in scenes), None)
+        key = "/".join((subject, *names.values()))
+        clips.append(Clip(key, subject, names, source, scene, synthetic))
+    return clips
+
+
+def _is_scene(parts: Parts) -> bool:
+    return parts[-1].lower() == BACKGROUND
+
+
+def _recordings(root: Path) -> list[Found]:
+    files: list[Found] = []
+    folders: list[Found] = []
+    for listing in walk(root):
+        # Unpacking often doubles a folder, but a clip may well be named as its subject is.
+        parts = listing.parts
+        if listing.image:
+            frames = Frames((listing.folder,))
+            folders.append(Found((*undoubled(parts[:-1]), parts[-1]), frames, listing.synthetic))
+        files += [
+            Found((*undoubled(parts), Path(file.name).stem), Files([file]), listing.synthetic)
+            for file in listing.files
+            if is_video(file.name) or file.suffix == ".pkl"
+        ]
+    # Pictures beside clips are no clip themselves: a portrait, perhaps, or the empty scene.
+    parents = {it.parts[:end] for it in files + folders for end in range(len(it.parts))}
+    for folder in folders:
+        if folder.parts not in parents:
+            files.append(folder)
+        elif isinstance(folder.source, Frames):
+            files += [
+                Found((*folder.parts, BACKGROUND), Files([picture]), folder.synthetic)
+                for picture in folder.source.folders[0].images()
+                if Path(picture.name).stem.lower() == BACKGROUND
+            ]
+    return files
+
+
+def _without_common_name(found: list[Found], depth: int) -> list[Found]:
+    """SUBJECT/CLIP/video.mp4 is SUBJECT/CLIP."""
+    walks = [it.parts for it in found if not _is_scene(it.parts)]
+    if len({parts[-1] for parts in walks}) != 1 or len({parts[:-depth] for parts in walks}) == 1:
+        return found
+    return [it if _is_scene(it.parts) else it._replace(parts=it.parts[:-1]) for it in found]
+
+
+def _top(found: list[Found], root: Path, levels: tuple[str, ...]) -> Parts:
+    """The folder that holds the first level. Several would make the subjects a guess."""
+    depth = len(levels)
+    tops = Counter(parts[:-depth] for parts, _, _ in found if not _is_scene(parts))
+    top = max(tops, key=lambda folder: (tops[folder], len(folder)), default=())
+    others = [other for other in tops if len(other) >= len(top) and other != top]
+    if others:
+        start = len(undoubled(parts_of(root)))
+        examples = [
+            next("/".join(parts[start:]) for parts, _, _ in found if parts[:-depth] == folder)
+            for folder in (top, others[0])
+        ]
+        suggestion = '["subject","session","clip"]'
+        raise UserError(
+            f"{root} is not one {'/'.join(levels)} tree: it holds {examples[0]} and {examples[1]}. "
+            f"Name its levels, as in --set 'dataset.levels={suggestion}', or write a manifest."
+        )
+    return top
