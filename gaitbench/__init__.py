@@ -14,6 +14,8 @@ _WORKFLOWS = {
     "info": "catalogue",
     "cache_info": "cache",
     "cache_prune": "cache",
+    "new_plugin": "scaffold",
+    "check_plugin": "conformance",
 }
 
 
