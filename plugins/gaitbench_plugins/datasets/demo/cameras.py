@@ -8,10 +8,10 @@ from gaitbench_plugins.datasets.demo.motion import unit
 SIZE = (320, 240)
 # Bearing from the room's centre in degrees, distance and height in mm, focal length in pixels.
 _PLACES = {
-    "c1": (270, 7500, 1300, 475),
-    "c2": (5, 8000, 1900, 590),
-    "c3": (47, 7500, 2300, 515),
-    "c4": (150, 7500, 2100, 503),
+    "c1": (270, 7500, 1300, 472),
+    "c2": (5, 8000, 1900, 560),
+    "c3": (47, 7500, 2300, 505),
+    "c4": (150, 7500, 2100, 484),
 }
 
 

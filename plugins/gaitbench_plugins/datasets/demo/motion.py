@@ -25,7 +25,7 @@ def move(walk: Walk) -> Points:
     points = _legs(phase, build, style)
     points |= _trunk(points, phase, build, style, _drift(seconds, rng))
     for side in SIDES:
-        vigour = 1 + 0.12 * _drift(seconds, rng)
+        vigour = 1 + 0.08 * _drift(seconds, rng)
         load = side == "right" and walk.carries_in_hand()
         points |= _arm(side, points[f"{side}_shoulder"], phase, build, style, vigour, load)
 

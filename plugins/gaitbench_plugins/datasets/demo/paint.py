@@ -15,12 +15,12 @@ Draws = np.random.RandomState
 def materials(walk: Walk) -> np.ndarray:
     """A tile for each of MATERIALS, one below the other, in BGR."""
     rng = walk.draws("clothes")
-    skin = np.array([0.6, 0.74, 1.0]) * rng.uniform(110, 215)
+    skin = np.array([0.6, 0.74, 1.0]) * rng.uniform(100, 190)
     tiles = {
         "head": _head(rng, skin),
         "skin": skin * (1 + 0.04 * _mottle(rng, (TILE, TILE), 8)),
-        "top": _cloth(rng, _colour(rng, 55, 150, 0.5), 0.26),
-        "trousers": _cloth(rng, _colour(rng, 45, 105, 0.25), 0.1),
+        "top": _cloth(rng, _colour(rng, 60, 120, 0.5), 0.26),
+        "trousers": _cloth(rng, _colour(rng, 50, 95, 0.25), 0.1),
         "shoes": _cloth(rng, _colour(rng, 30, 70, 0.2), 0.2),
         "coat": _cloth(rng, _colour(rng, 50, 120, 0.35), 0.15),
         "bag": _cloth(rng, _colour(rng, 45, 130, 0.5), 0.2),
