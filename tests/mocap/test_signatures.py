@@ -16,8 +16,7 @@ LENGTHS |= {"ti5": 264, "ti10": 132, "ti15": 88}
 
 
 def rows(poses=WALK, **parameters):
-    descriptor = Sig3d(**parameters)
-    return descriptor.describe(poses, descriptor.fit([poses], np.zeros(1), None))
+    return Sig3d(**parameters).describe(poses, {})
 
 
 def with_skeleton(bones=24):
@@ -129,7 +128,7 @@ def test_what_cannot_be_described_says_why():
         rows(walk(seconds=0.8))
     with pytest.raises(Unusable, match="not finite"):
         rows(Poses(WALK.joints * np.nan, 25))
-    with pytest.raises(UserError, match="--modality mocap"):
+    with pytest.raises(UserError, match="positions only"):
         rows(angles="skeleton")
     with pytest.raises(UserError, match="Did you mean 'bone0_rx'"):
         rows(with_skeleton(1), angles="bone_rx")

@@ -1,13 +1,12 @@
 """The 3D paper's gait signatures, and the control that uses height alone."""
 
 import re
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from gaitbench.api import Descriptor, Model, Poses, Rng, Unusable, UserError, suggest
+from gaitbench.api import Descriptor, Model, Poses, Unusable, UserError, suggest
 from gaitbench.media.mocap import ankle_distance, find_cycles, frame_times, smooth
 from gaitbench_plugins.descriptors.sig3d.attributes import (
     ANGLE_SETS,
@@ -77,23 +76,6 @@ class Sig3d(Descriptor):
             raise ValueError("without angles, ankle_distance or height there is no attribute")
         return self
 
-    def fit(self, tracks: Sequence[Poses], labels: np.ndarray, rng: Rng) -> Model:
-        """Skeletons may differ, so `skeleton` stands for the angles that all of them have."""
-        names = [name for item in self.angles for name in ANGLE_SETS.get(item, (item,))]
-        if own := [name for name in names if name not in ANGLE_SETS["body"]]:
-            each = [set(own_angles(track)) for track in tracks]
-            shared = set.intersection(*each) if each else set()
-            if not shared:
-                raise UserError(
-                    f"angles={own[0]!r} needs angles that all the recordings' AMC files have, and "
-                    "these poses share none. Use --modality mocap, or --set descriptor.angles=body."
-                )
-            for name in set(own) - shared - {SKELETON}:
-                raise UserError(f"The skeletons have no angle {name!r}. {suggest(name, shared)}")
-            if SKELETON in names:
-                names = [name for name in names if name != SKELETON] + sorted(shared)
-        return {"angles": np.array(list(dict.fromkeys(names)), dtype=str)}
-
     def describe(self, track: Poses, model: Model) -> np.ndarray:
         if not np.isfinite(track.joints).all():
             raise Unusable("some joint positions are not finite")
@@ -103,19 +85,26 @@ class Sig3d(Descriptor):
             raise Unusable(f"no whole gait cycle (two steps) in {seconds:.1f} s of poses")
         moments = np.array([cycle.moments(self.frames) for cycle in cycles])
         times = frame_times(track)
-        attributes = self._attributes(track, model["angles"].tolist())
+        attributes = self._attributes(track)
         if self.smoothing:
             attributes = smooth(_without_jumps(attributes), times, self.smoothing)
         tensor = np.stack([np.interp(moments, times, values) for values in attributes.T], axis=2)
         # Rounded, or else scaling would turn a still joint's rounding errors into a feature.
         return self._summarised(tensor).reshape(len(cycles), -1).round(6)
 
-    def _attributes(self, track: Poses, names: list[str]) -> np.ndarray:
-        angles = body_angles(track)
-        if not angles.keys() >= set(names):
-            angles |= own_angles(track)
-        if lacking := [name for name in names if name not in angles]:
-            raise Unusable(f"its skeleton lacks the angle {lacking[0]}, which the gallery's have")
+    def _attributes(self, track: Poses) -> np.ndarray:
+        angles, sets = body_angles(track), ANGLE_SETS
+        if own := [name for name in self.angles if name not in angles and name not in sets]:
+            recorded = own_angles(track)
+            if not recorded:
+                raise UserError(
+                    f"angles={own[0]!r} needs a skeleton's own angles, as AMC files have, but "
+                    "these poses are positions only. Use --set descriptor.angles=body."
+                )
+            for name in set(own) - {SKELETON, *recorded}:
+                raise UserError(f"The skeleton has no angle {name!r}. {suggest(name, recorded)}")
+            angles, sets = recorded | angles, sets | {SKELETON: tuple(recorded)}
+        names = dict.fromkeys(name for item in self.angles for name in sets.get(item, (item,)))
         columns = [angles[name] for name in names]
         # In cm, lengths vary about as much as the angles do in degrees.
         columns += [ankle_distance(track) / 10] if self.ankle_distance else []
