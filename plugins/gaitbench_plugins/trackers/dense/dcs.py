@@ -60,26 +60,29 @@ def _vote(
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def add_patches(
-    cells: np.ndarray, points: np.ndarray, slots: np.ndarray, runs: np.ndarray, sums: np.ndarray
+    cells: np.ndarray, paths: np.ndarray, ages: np.ndarray, run_length: int, sums: np.ndarray
 ) -> None:
-    """Add the normalised patch about each point to sums[slot, pair, run]: columns, rows, bins."""
-    patch = np.empty(PATCH_VALUES, np.float32)
-    for i in range(len(points)):
-        left = min(
-            max(int((points[i, 0] + 0.5) / BLOCK + 0.5) - CELL, 0), cells.shape[1] - CELL - 1
-        )
-        top = min(max(int((points[i, 1] + 0.5) / BLOCK + 0.5) - CELL, 0), cells.shape[0] - CELL - 1)
-        slot, run = uint64(slots[i]), uint64(runs[i])
+    """Add the normalised patch about paths[slot, age] to sums[slot, pair, run], unless age < 0.
+
+    A patch is ordered by the cell's column, then its row, then the bin.
+    """
+    patch = np.zeros(PATCH_VALUES, np.float32)
+    last_top, last_left = cells.shape[0] - CELL - 1, cells.shape[1] - CELL - 1
+    for slot in range(uint64(len(ages))):
+        age = ages[slot]
+        if age < 0:
+            continue
+        left = min(max(int((paths[slot, age, 0] + 0.5) / BLOCK + 0.5) - CELL, 0), last_left)
+        top = min(max(int((paths[slot, age, 1] + 0.5) / BLOCK + 0.5) - CELL, 0), last_top)
+        run = uint64(age // run_length)
         for pair in range(PAIRS):
+            total = float32(0)
             for cell in range(4):
                 row, column = uint64(top + cell % 2 * CELL), uint64(left + cell // 2 * CELL)
                 for b in range(BINS):
-                    patch[cell * BINS + b] = cells[row, column, pair * BINS + b] + float32(
-                        EMPTY_BIN
-                    )
-            total = float32(0)
-            for k in range(len(patch)):
-                total += patch[k]
+                    value = cells[row, column, uint64(pair * BINS + b)] + float32(EMPTY_BIN)
+                    patch[cell * BINS + b] = value
+                    total += value
             inverse = float32(1) / total
             for k in range(len(patch)):
                 sums[slot, pair, run, k] += np.sqrt(patch[k] * inverse)

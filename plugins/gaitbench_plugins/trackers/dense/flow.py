@@ -31,7 +31,9 @@ def expand(image: np.ndarray, levels: int) -> list[np.ndarray]:
     expansions = []
     for level in range(levels):
         scale = LEVEL_RATIO**level
-        size = round(image.shape[1] * scale), round(image.shape[0] * scale)
+        # An even width keeps the blocks of the histograms the same in a mirror.
+        width = 2 * round(image.shape[1] * scale / 2) if level else image.shape[1]
+        size = width, round(image.shape[0] * scale)
         if level and min(size) < SMALLEST_LEVEL:
             break
         sigma = (1 / scale - 1) / 2
@@ -49,11 +51,16 @@ def expand(image: np.ndarray, levels: int) -> list[np.ndarray]:
     return expansions
 
 
+def size_of(expansion: np.ndarray) -> tuple[int, int]:
+    """A level's width and height."""
+    return expansion.shape[2] - 2 * REACH, expansion.shape[1] - 2 * REACH
+
+
 def optical_flow(before: list[np.ndarray], after: list[np.ndarray]) -> list[np.ndarray]:
     """The x and y displacements, (2, rows, columns), at each level and in its own pixels."""
     flows: list[np.ndarray] = []
     for first, second in zip(before[::-1], after[::-1], strict=True):
-        rows, columns = first.shape[1] - 2 * REACH, first.shape[2] - 2 * REACH
+        columns, rows = size_of(first)
         flow = np.zeros((2, rows, columns), np.float32)
         if flows:
             for coarse, fine in zip(flows[0], flow, strict=True):

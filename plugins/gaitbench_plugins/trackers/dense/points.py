@@ -4,12 +4,17 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numba import float32, njit
 
 from gaitbench_plugins.trackers.dense import dcs
 
 LENGTH = 15  # steps in a trajectory
 RUNS = 3
 QUALITY = 0.001  # of the best corner in the picture
+LEAST_SPREAD = 3**0.5  # pixels: less is a point that stands still
+MOST_SPREAD = 50
+JUMP = 20  # pixels: a step this long, if it is most of the trajectory, is a fault of the flow
+FREE = -1  # the age of a slot that holds no point
 
 
 class Finished(NamedTuple):
@@ -17,90 +22,131 @@ class Finished(NamedTuple):
 
     paths: np.ndarray  # (n, LENGTH + 1, 2) in the region's pixels
     steps: np.ndarray  # (n, LENGTH, 2) against the still scene, in the scale's own pixels
-    histograms: np.ndarray  # (n, 288), from 0 to 1
+    histograms: np.ndarray  # (n, PAIRS, RUNS, PATCH_VALUES), each summed over its run
 
 
 class Points:
     """Each point has a slot in the arrays, which is used again once the point is done."""
 
-    def __init__(self, shape: tuple[int, ...], region_shape: tuple[int, ...], step: int) -> None:
-        self.size = np.array(shape[::-1])
-        self.zoom = np.array(region_shape[::-1]) / self.size
-        self.step = step
-        # A grid that is symmetric about the middle treats a mirrored clip alike.
-        self.counts = self.size // step
-        self.counts -= (self.size - self.counts) % 2 * (step % 2)
-        self.margin = (self.size - self.counts * step) / 2
-        xs, ys = (self.margin[a] + (np.arange(self.counts[a]) + 0.5) * step - 0.5 for a in (0, 1))
-        self.grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2).astype(np.float32)
-        self.grid_pixels = self._pixels(self.grid)
-        self.grid_in_region = self.in_region(self.grid).T
-        self.live = np.zeros(0, np.intp)
-        self.ages = np.zeros(0, np.intp)
+    def __init__(self, size: tuple[int, int], region_size: tuple[int, int], step: int) -> None:
+        self.size, self.step = size, step
+        self.zoom = np.divide(region_size, size).astype(np.float32)
+        self.across, self.down = (np.arange(side, dtype=np.float32) for side in size)
+        self.to_region = np.diag([*self.zoom, 1.0])
+        self.to_region[:2, 2] = (self.zoom - 1) / 2
+        self.from_region = np.linalg.inv(self.to_region)
+        self.ages = np.zeros(0, np.int64)
         self.paths = np.zeros((0, LENGTH + 1, 2), np.float32)
         self.steps = np.zeros((0, LENGTH, 2), np.float32)
         self.sums = np.zeros((0, dcs.PAIRS, RUNS, dcs.PATCH_VALUES), np.float32)
 
-    def in_region(self, points: np.ndarray) -> np.ndarray:
-        return (points + 0.5) * self.zoom - 0.5
-
-    def seed(self, image: np.ndarray, box: np.ndarray | None) -> None:
-        """Start a point in each cell of the grid that has texture and no point yet."""
-        quality = cv2.cornerMinEigenVal(cv2.resize(image, self.size.tolist()), 3).ravel()
-        wanted = quality[self.grid_pixels] > QUALITY * quality.max()
-        if box is not None:
-            x, y = self.grid_in_region
-            wanted &= (x > box[0]) & (y > box[1]) & (x < box[2]) & (y < box[3])
-        cells = (self.paths[self.live, self.ages] + (0.5 - self.margin)) / self.step
-        cells = np.clip(cells.astype(np.intp), 0, self.counts - 1)
-        wanted[cells[:, 1] * self.counts[0] + cells[:, 0]] = False
-        starts = self.grid[wanted]
+    def seed(self, image: np.ndarray, box: np.ndarray) -> None:
+        """Start a point in each cell of the grid within `box` that has texture and no point."""
+        quality = cv2.cornerMinEigenVal(cv2.resize(image, self.size), 3)
+        box = ((box.reshape(2, 2) + 0.5) / self.zoom - 0.5).ravel()
+        starts = _vacancies(quality, QUALITY * quality.max(), box, self.step, self.ages, self.paths)
         slots = self._free_slots(len(starts))
+        self.ages[slots] = self.sums[slots] = 0
         self.paths[slots, 0] = starts
-        self.sums[slots] = 0
-        self.live = np.concatenate([self.live, slots])
-        self.ages = np.concatenate([self.ages, np.zeros_like(slots)])
 
     def advance(self, flow: np.ndarray, scene_motion: np.ndarray) -> Finished:
         """Describe each point's surroundings, then move it along the flow."""
-        own_flow = flow - self._flow_of(scene_motion)
-        points = self.paths[self.live, self.ages]
-        runs = self.ages // (LENGTH // RUNS)
-        dcs.add_patches(dcs.cell_histograms(own_flow), points, self.live, runs, self.sums)
-
-        pixels = self._pixels(points)
-        moves = np.column_stack([cv2.medianBlur(plane, 3).ravel()[pixels] for plane in flow])
-        self.steps[self.live, self.ages] = moves + (own_flow - flow).reshape(2, -1)[:, pixels].T
-        points += moves
-        self.ages += 1
-        self.paths[self.live, self.ages] = points
-
-        within = (points > -0.5) & (points < self.size - 0.5)
-        inside, complete = within[:, 0] & within[:, 1], self.ages == LENGTH
-        done = self.live[inside & complete]
-        self.live, self.ages = self.live[inside & ~complete], self.ages[inside & ~complete]
-        histograms = self.sums[done].reshape(len(done), dcs.PAIRS * RUNS * dcs.PATCH_VALUES)
-        histograms *= RUNS / LENGTH
-        return Finished(self.in_region(self.paths[done]), self.steps[done], histograms)
-
-    def _pixels(self, points: np.ndarray) -> np.ndarray:
-        nearest = np.minimum(np.rint(points).astype(np.intp), self.size - 1)
-        return nearest[:, 1] * self.size[0] + nearest[:, 0]
-
-    def _flow_of(self, motion: np.ndarray) -> np.ndarray:
-        x, y = ((np.arange(self.size[a]) + 0.5) * self.zoom[a] - 0.5 for a in (0, 1))
-        moved = (motion - np.eye(3))[:2] / self.zoom[:, None]
-        across = (moved[:, :1] * x + moved[:, 2:]).astype(np.float32)
-        return across[:, None, :] + (moved[:, 1:2] * y).astype(np.float32)[:, :, None]
+        drift = self.from_region @ scene_motion @ self.to_region - np.eye(3)
+        per_x, per_y, shift = drift[:2].T.astype(np.float32)[..., None, None]
+        scene_flow = (per_x * self.across + shift) + per_y * self.down[:, None]
+        cells = dcs.cell_histograms(flow - scene_flow)
+        dcs.add_patches(cells, self.paths, self.ages, LENGTH // RUNS, self.sums)
+        u, v = (cv2.medianBlur(plane, 3) for plane in flow)
+        done = _move(u, v, scene_flow, self.ages, self.paths, self.steps)
+        paths = (self.paths[done] + 0.5) * self.zoom - 0.5
+        return Finished(paths, self.steps[done], self.sums[done])
 
     def _free_slots(self, count: int) -> np.ndarray:
-        if len(self.live) + count > len(self.paths):
-            self.paths, self.steps, self.sums = (
-                np.concatenate(
-                    [kept, np.zeros((count + len(kept) // 2, *kept.shape[1:]), kept.dtype)]
-                )
-                for kept in (self.paths, self.steps, self.sums)
-            )
-        free = np.ones(len(self.paths), bool)
-        free[self.live] = False
-        return np.flatnonzero(free)[:count]
+        free = np.flatnonzero(self.ages == FREE)
+        if len(free) >= count:
+            return free[:count]
+        more = count + len(self.ages) // 2
+        self.ages = np.concatenate([self.ages, np.full(more, FREE)])
+        self.paths, self.steps, self.sums = (
+            np.concatenate([kept, np.zeros((more, *kept.shape[1:]), np.float32)])
+            for kept in (self.paths, self.steps, self.sums)
+        )
+        return self._free_slots(count)
+
+
+@njit(cache=True, error_model="numpy")
+def _vacancies(
+    quality: np.ndarray,
+    least: float,
+    box: np.ndarray,
+    step: int,
+    ages: np.ndarray,
+    paths: np.ndarray,
+) -> np.ndarray:
+    # The grid is centred, so that a mirrored clip is treated alike.
+    height, width = quality.shape
+    rows, columns = height // step, width // step
+    columns -= step % 2 * ((width - columns) % 2)  # keeps the points on pixel centres
+    top, left = (height - rows * step) // 2, (width - columns * step) / 2
+    taken = np.zeros((rows, columns), np.bool_)
+    for slot in range(len(ages)):
+        if ages[slot] != FREE:
+            column = (paths[slot, ages[slot], 0] + 0.5 - left) / step
+            row = (paths[slot, ages[slot], 1] + 0.5 - top) / step
+            if 0 <= row < rows and 0 <= column < columns:
+                taken[int(row), int(column)] = True
+    starts = np.zeros((rows * columns, 2), np.float32)
+    count = 0
+    for row in range(rows):
+        for column in range(columns):
+            x, y = left + (column + 0.5) * step - 0.5, top + (row + 0.5) * step - 0.5
+            within = box[0] < x < box[2] and box[1] < y < box[3]
+            if within and not taken[row, column] and quality[int(y + 0.5), int(x + 0.5)] > least:
+                starts[count, 0], starts[count, 1] = x, y
+                count += 1
+    return starts[:count]
+
+
+@njit(cache=True, error_model="numpy")
+def _move(
+    u: np.ndarray,
+    v: np.ndarray,
+    scene_flow: np.ndarray,
+    ages: np.ndarray,
+    paths: np.ndarray,
+    steps: np.ndarray,
+) -> np.ndarray:
+    """Take one step, free the slots of points that left or are done, and mark the good ones."""
+    done = np.zeros(len(ages), np.bool_)
+    for slot in range(len(ages)):
+        age = ages[slot]
+        if age == FREE:
+            continue
+        x, y = paths[slot, age, 0], paths[slot, age, 1]
+        row, column = int(y + 0.5), int(x + 0.5)
+        steps[slot, age, 0] = u[row, column] - scene_flow[0, row, column]
+        steps[slot, age, 1] = v[row, column] - scene_flow[1, row, column]
+        x, y = x + u[row, column], y + v[row, column]
+        paths[slot, age + 1, 0], paths[slot, age + 1, 1] = x, y
+        inside = 0 < x + 0.5 < u.shape[1] and 0 < y + 0.5 < u.shape[0]
+        ages[slot] = age + 1 if inside and age + 1 < LENGTH else FREE
+        done[slot] = inside and age + 1 == LENGTH and plausible(steps[slot])
+    return done
+
+
+@njit(cache=True, error_model="numpy")
+def plausible(steps: np.ndarray) -> bool:
+    """Whether a trajectory neither stands still, nor runs wild, nor jumps."""
+    variance = 0.0
+    for axis in range(2):
+        place = total = squares = 0.0
+        for step in range(LENGTH):
+            place += steps[step, axis]
+            total, squares = total + place, squares + place * place
+        variance = max(variance, squares / (LENGTH + 1) - (total / (LENGTH + 1)) ** 2)
+    length = longest = float32(0)
+    for step in range(LENGTH):
+        stride = np.sqrt(steps[step, 0] * steps[step, 0] + steps[step, 1] * steps[step, 1])
+        length, longest = length + stride, max(longest, stride)
+    jumps = longest > JUMP and longest > 0.7 * length
+    return LEAST_SPREAD**2 <= variance <= MOST_SPREAD**2 and not jumps

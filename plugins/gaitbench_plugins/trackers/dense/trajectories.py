@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 
-from gaitbench.api import Trajectories
+from gaitbench.api import Trajectories, Unusable
 from gaitbench_plugins.trackers.dense import flow, region
-from gaitbench_plugins.trackers.dense.points import LENGTH, Finished, Points
+from gaitbench_plugins.trackers.dense.points import LENGTH, RUNS, Finished, Points
 from gaitbench_plugins.trackers.walker import Sighting
 
 if TYPE_CHECKING:
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 FLOW_LEVELS = 5
 BATCH_FRAMES = 100
 BATCH_POINTS = 20_000
-LEAST_SPREAD = 3**0.5  # pixels: less is a point that stands still
-MOST_SPREAD = 50
-JUMP = 20  # pixels: a step this long, if it is most of the trajectory, is a fault of the flow
+EVERYWHERE = np.array([-np.inf, -np.inf, np.inf, np.inf])
 
 
 class Batch(NamedTuple):
@@ -53,10 +51,10 @@ def follow_points(sightings: Iterable[Sighting], settings: "Dense", masks: bool)
                 finished.append((len(frames) - LENGTH, points.advance(field, motion)))
                 waiting += len(finished[-1][1].paths)
         else:  # no trajectory spans a gap
-            shapes = [np.subtract(level.shape[1:], 2 * flow.REACH) for level in expansions]
-            scales = [Points(s, now.image.shape, settings.step) for s in shapes[: settings.scales]]
+            sizes = [flow.size_of(level) for level in expansions[: settings.scales]]
+            scales = [Points(size, sizes[0], settings.step) for size in sizes]
         for points in scales:
-            points.seed(now.image, now.box if settings.region == "person" else None)
+            points.seed(now.image, now.box if settings.region == "person" else EVERYWHERE)
         before = now, expansions
         frames.append(_Frame(sighting.number, sighting.heading, now.to_frame, now.box))
         if finished and (len(frames) >= LENGTH + BATCH_FRAMES or waiting > BATCH_POINTS):
@@ -68,6 +66,8 @@ def follow_points(sightings: Iterable[Sighting], settings: "Dense", masks: bool)
 
 def _region_of(sighting: Sighting, settings: "Dense", masks: bool) -> region.Region:
     if settings.region == "frame":
+        if min(sighting.image.shape) < flow.SMALLEST_LEVEL:
+            raise Unusable("a frame must be at least 32 pixels each way, to hold one patch")
         found = region.whole_frame(sighting)
     else:
         found = region.about_walker(sighting, settings.height)
@@ -76,35 +76,34 @@ def _region_of(sighting: Sighting, settings: "Dense", masks: bool) -> region.Reg
     return found
 
 
-def plausible(steps: np.ndarray) -> np.ndarray:
-    """Which trajectories neither stand still, nor run wild, nor jump."""
-    spread = np.cumsum(np.pad(steps, ((0, 0), (1, 0), (0, 0))), axis=1).std(axis=1).max(axis=1)
-    lengths = np.linalg.norm(steps, axis=2)
-    longest = lengths.max(axis=1)
-    jumps = (longest > JUMP) & (longest > 0.7 * lengths.sum(axis=1))
-    return (spread >= LEAST_SPREAD) & (spread <= MOST_SPREAD) & ~jumps
-
-
 def _batch(frames: list[_Frame], finished: list[tuple[int, Finished]], per_frame: int) -> Batch:
     starts = np.concatenate([np.full(len(points.paths), start) for start, points in finished])
     paths, steps, histograms = map(np.concatenate, zip(*(p for _, p in finished), strict=True))
     visited = starts[:, None] + np.arange(LENGTH + 1)
-    boxes = np.array([frame.box for frame in frames])[visited]
-    in_box = (paths - boxes[..., :2]) / (boxes[..., 2:] - boxes[..., :2])
-    on_walker = (np.abs(in_box - 0.5) <= 0.5).all(axis=2).any(axis=1)
-    kept = np.flatnonzero(on_walker & plausible(steps))
+    boxes = np.array([frame.box for frame in frames], np.float32).T
+    left, top, right, bottom = boxes.take(visited, axis=1)
+    x, y = (paths[..., 0] - left) / (right - left), (paths[..., 1] - top) / (bottom - top)
+    kept = np.flatnonzero(((x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)).any(axis=1))
     most = per_frame * max(1, len(frames) - LENGTH)
     if per_frame and len(kept) > most:
         kept = kept[np.linspace(0, len(kept) - 1, most).astype(int)]
 
-    starts, steps = starts[kept], steps[kept]
-    shape = steps / np.linalg.norm(steps, axis=2).sum(axis=1)[:, None, None]
-    shape_codes = 128 + np.clip(255 * shape.reshape(len(kept), 2 * LENGTH), -127, 127)
+    starts = starts[kept]
     trajectories = Trajectories(
-        codes=np.rint(np.hstack([shape_codes, 255 * histograms[kept]])).astype(np.uint8),
-        positions=in_box[kept].mean(axis=1).astype(np.float32),
+        codes=_codes(steps[kept], histograms[kept]),
+        positions=np.column_stack([x[kept].mean(axis=1), y[kept].mean(axis=1)]),
         starts=np.array([frame.number for frame in frames], np.int32)[starts],
         headings=np.array([frame.heading for frame in frames], np.int8)[starts + LENGTH // 2],
     )
-    maps = np.array([frame.to_frame[:2] for frame in frames], np.float32)[visited[kept]]
+    maps = np.array([frame.to_frame[:2] for frame in frames], np.float32).take(
+        visited[kept], axis=0
+    )
     return Batch(trajectories, paths[kept] * maps[..., 0, :1] + maps[..., 2])
+
+
+def _codes(steps: np.ndarray, histograms: np.ndarray) -> np.ndarray:
+    """The inverse of Trajectories.descriptors."""
+    lengths = np.hypot(steps[..., 0], steps[..., 1]).sum(axis=1, keepdims=True)
+    shape = 128 + np.clip(255 / lengths * steps.reshape(-1, 2 * LENGTH), -127, 127)
+    means = histograms.reshape(-1, np.prod(histograms.shape[1:])) * (255 * RUNS / LENGTH)
+    return np.rint(np.hstack([shape, means])).astype(np.uint8)

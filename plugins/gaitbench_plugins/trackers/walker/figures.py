@@ -15,6 +15,10 @@ class Figure(NamedTuple):
     bottom: float
     area: int
     stirred: int  # pixels that changed since the frame before: furniture has none
+    reach: tuple[float, float] = (
+        0,
+        0,
+    )  # the whole blob's left and right, which may hold two people
 
     @property
     def height(self) -> float:
@@ -39,9 +43,12 @@ def find_figures(strength: np.ndarray, change: np.ndarray) -> list[Figure]:
             break
         left, top, width, height = cv2.boundingRect(outlines[index])
         part = slice(top, top + height), slice(left, left + width)
-        x, head, feet, area, stirred = _upright_part(solid[part], change[part])
+        x, head, feet, area, stirred, _ = _upright_part(solid[part], change[part])
         if area:
-            _gather(pieces, Figure(left + x, top + head, top + feet, area, stirred))
+            _gather(
+                pieces,
+                Figure(left + x, top + head, top + feet, area, stirred, (left, left + width)),
+            )
     return [
         piece
         for piece in pieces
@@ -60,7 +67,7 @@ def _gather(figures: list[Figure], piece: Figure) -> None:
         # Two whole people, one behind the other, would be too thin for their joint height.
         whole = min(figure.height, piece.height) ** 2 > 4 * max(figure.area, piece.area)
         if in_line and not whole and min(figure.briskness, piece.briskness) > 0.15:
-            figures[index] = Figure(figure.x, top, bottom, area, stirred)
+            figures[index] = Figure(figure.x, top, bottom, area, stirred, figure.reach)
             return
     figures.append(piece)
 

@@ -6,9 +6,10 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from gaitbench.api import Silhouettes, Video
+from gaitbench.api import Silhouettes, Unusable, Video
 from gaitbench.media.scaling import frame_step, shrunk
 
+LEAST_SIDE = 16
 CHUNK_FRAMES = 200
 CHUNK_BYTES = 80_000_000
 
@@ -29,6 +30,8 @@ def working_frames(recording: Video | Silhouettes, colour: bool = False) -> Iter
     size = None
     for frame in islice(frames, 0, None, frame_step(recording.fps)):
         size = size or frame.shape[1::-1]
+        if min(size) < LEAST_SIDE:
+            raise Unusable(f"frames of {size[0]}×{size[1]} pixels are too small to show a walker")
         if frame.shape[1::-1] != size:  # pictures in one folder may differ
             frame = cv2.resize(frame, size)
         yield shrunk(frame)

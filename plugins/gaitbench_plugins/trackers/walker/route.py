@@ -11,6 +11,7 @@ from gaitbench_plugins.trackers.walker.figures import Figure
 MAX_GAP = 12  # frames for which a hidden walker is still followed
 LEAST_FRAMES = 3
 PACE_FRAMES = 12
+NEAR = 0.45  # heights from where a person is expected
 ASPECT = 0.5
 
 
@@ -34,10 +35,19 @@ class Route:
         moved = self.figures[-1].x - self.figures[back].x
         return moved / max(4, self.frames[-1] - self.frames[back])
 
+    def expected(self, frame: int) -> float:
+        return self.figures[-1].x + self.pace() * (frame - self.frames[-1])
+
+    def within(self, frame: int, figure: Figure) -> bool:
+        """Whether this person should by now be part of the figure's blob."""
+        last = self.figures[-1]
+        level = last.top < figure.bottom and figure.top < last.bottom
+        return level and figure.reach[0] < self.expected(frame) < figure.reach[1]
+
     def distance(self, frame: int, figure: Figure) -> float:
         """From where this person should be by now, in heights."""
         last = self.figures[-1]
-        across = figure.x - last.x - self.pace() * (frame - self.frames[-1])
+        across = figure.x - self.expected(frame)
         down = min(abs(figure.top - last.top), abs(figure.bottom - last.bottom))
         return (abs(across) + 0.5 * down) / max(last.height, figure.height)
 
@@ -70,18 +80,18 @@ def link(figures_by_frame: Sequence[list[Figure]]) -> list[Route]:
         claims: list[list[Route]] = [[] for _ in figures]
         for route in live if figures else ():
             distance, nearest = min((route.distance(frame, f), i) for i, f in enumerate(figures))
-            if distance < 0.45:
+            if distance < NEAR:
                 claims[nearest].append(route)
         for figure, claimants in zip(figures, claims, strict=True):
+            merged = sorted((r for r in live if r.within(frame, figure)), key=lambda r: -r.motion)
+            if len(merged) > 1 and merged[0].crosses(merged[1]):
+                merged[0].last_near = merged[1].last_near = frame  # both keep their pace
+                continue
             if not claimants:
                 claimants.append(Route())
                 routes += claimants
                 live += claimants
-            first, *rivals = sorted(claimants, key=lambda route: route.motion, reverse=True)
-            if rivals and first.crosses(rivals[0]):  # both keep their pace until they part
-                first.last_near = rivals[0].last_near = frame
-            else:
-                first.add(frame, figure)
+            max(claimants, key=lambda route: route.motion).add(frame, figure)
     return routes
 
 
@@ -93,7 +103,7 @@ def main_routes(routes: list[Route], so_far: Route | None) -> list[Route]:
 
     def continues(route: Route) -> bool:
         frame, figure = route.frames[0], route.figures[0]
-        return so_far is not None and frame <= MAX_GAP and so_far.distance(frame, figure) < 0.45
+        return so_far is not None and frame <= MAX_GAP and so_far.distance(frame, figure) < NEAR
 
     chosen: list[Route] = []
     for route in sorted(filter(Route.walks, routes), key=lambda r: (not continues(r), -r.motion)):
@@ -108,7 +118,7 @@ def main_routes(routes: list[Route], so_far: Route | None) -> list[Route]:
 def boxes_along(route: Route, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Smooth boxes and headings, from the route's first frame to its last."""
     frames = np.array(route.frames) - route.frames[0]
-    x, top, bottom = np.array(route.figures, float)[:, :3].T
+    x, top, bottom = np.array([figure[:3] for figure in route.figures], float).T
     height = bottom - top
     cut_above, cut_below = top <= 0, bottom >= shape[0]
     whole = ~cut_above & ~cut_below & (np.minimum(x, shape[1] - x) > 0.15 * height)

@@ -100,7 +100,8 @@ class _Follower:
     def routes(self, frames: list[np.ndarray], strengths: list[np.ndarray]) -> list[Route]:
         figures = []
         for index, strength in enumerate(strengths):
-            apart = background.difference(frames[index], frames[max(0, index - 1)])
+            neighbour = frames[index - 1] if index else frames[:2][-1]
+            apart = background.difference(frames[index], neighbour)
             change = cv2.threshold(apart, background.LEAST_CONTRAST, 1, cv2.THRESH_BINARY)[1]
             figures.append(find_figures(strength, change))
         return main_routes(link(figures), self.so_far)
