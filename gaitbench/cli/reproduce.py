@@ -25,6 +25,10 @@ def reproduce(
     modality: options.Modality = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
+    seeds: Annotated[
+        int | None,
+        typer.Option(help="Seeds for a tracking error.", show_default="as in the paper"),
+    ] = None,
     jobs: options.Jobs = None,
     scheduler: options.SchedulerAddress = None,
     plugins: options.Plugins = None,
@@ -60,6 +64,7 @@ def reproduce(
         modality=modality,
         settings=options.parse_settings(settings),
         seed=seed,
+        seeds=seeds,
         jobs=jobs,
         scheduler=scheduler,
         plugins=plugins or (),

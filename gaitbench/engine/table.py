@@ -119,4 +119,15 @@ def load_table(registry: Registry, name_or_path: str | Path) -> PaperTable:
         file = Path(name_or_path).expanduser()
     else:
         file = registry.load("table", str(name_or_path))
-    return validated(PaperTable, read_toml(file), name_or_path)
+    return validated(PaperTable, _anchored(read_toml(file), file.parent), name_or_path)
+
+
+def _anchored(document: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A method's or protocol's file is named from the table's own folder."""
+    anchored = dict(document)
+    for key, value in document.items():
+        if isinstance(value, dict) and key != "settings":
+            anchored[key] = _anchored(value, folder)
+        elif key in ("method", "protocol") and is_path(value):
+            anchored[key] = str(folder / Path(value).expanduser())
+    return anchored

@@ -105,9 +105,9 @@ def _lines(
             continue
         heading = [str(number), name]
         if with_measured:
-            entries = [measured[name].get(column) for column in table.columns]
-            values = tuple(entry and entry.value for entry in entries)
-            bracketed = tuple(entry and entry.bracketed for entry in entries)
+            entries = [measured[name].get(column, Measured(None)) for column in table.columns]
+            values = tuple(entry.value for entry in entries)
+            bracketed = tuple(entry.bracketed for entry in entries)
             yield [*heading, "measured", *_texts(values, bracketed if row.bracketed else ())]
             heading = ["", ""]
         if row.published or not with_measured:

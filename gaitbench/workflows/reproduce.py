@@ -13,6 +13,7 @@ from gaitbench.engine.protocol import is_among
 from gaitbench.engine.recipe import check_all_applied, load_recipe
 from gaitbench.engine.record import Run
 from gaitbench.engine.table import Choice, PaperTable, load_table
+from gaitbench.engine.trials import load_protocol
 from gaitbench.registry import Plugin, Registry
 from gaitbench.report.reproduction import Measured, Reproduction
 from gaitbench.results.summary import average_of
@@ -39,6 +40,7 @@ def reproduce(
     modality: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
+    seeds: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     plugins: Sequence[Plugin] = (),
@@ -46,10 +48,13 @@ def reproduce(
 ) -> Reproduction:
     """Measure a table, given by name or as a TOML file, and log its runs.
 
-    `rows` are names or numbers from 1; by default, all. `settings` override the table's own.
+    `rows` are names or numbers from 1; by default, all. `settings` override the table's own,
+    and `seeds` is how often a tracking error is measured.
     """
     registry = Registry(plugins)
     paper = load_table(registry, table)
+    if seeds is not None and (seeds < 1 or paper.measure == "rate"):
+        raise UserError(f"--seeds is {seeds}, but is for tracking errors only, and 1 or more.")
     names = paper.named_rows(rows) or list(paper.rows)
     choices = {
         (row, column): paper.choice(row, column)
@@ -57,6 +62,7 @@ def reproduce(
         for column, its in paper.columns.items()
         if not its.mean
     }
+    _check_sets(registry, paper.dataset, choices.values())
     changes = _changes_by_method(registry, {c.method for c in choices.values()}, settings or {})
     requests = {
         place: Request(
@@ -74,7 +80,7 @@ def reproduce(
     if paper.measure == "tracking-error":
         wanted = {place: (requests[place], choices[place].walk) for place in choices}
         entries, synthetic, notes = tracking_errors(
-            registry, wanted, paper.seeds, jobs, scheduler, progress
+            registry, wanted, seeds or paper.seeds, jobs, scheduler, progress
         )
         partial = len(entries) < len(choices)
     else:
@@ -112,13 +118,17 @@ def _changes_by_method(
     return {method: recipe.settings | of_data for method, recipe in recipes.items()}
 
 
+def _check_sets(registry: Registry, dataset: str, choices: Iterable[Choice]) -> None:
+    for protocol, name in {(choice.protocol, choice.set) for choice in choices}:
+        if (
+            protocol
+            and name
+            and name not in (sets := load_protocol(registry, dataset, protocol).sets)
+        ):
+            raise UserError(f"The protocol '{protocol}' has no set '{name}'. {suggest(name, sets)}")
+
+
 def _rate(run: Run, choice: Choice) -> Measured | None:
-    sets = run.protocol_definition["sets"]
-    if choice.set and choice.set not in sets:
-        raise UserError(
-            f"The table names the set '{choice.set}', which the protocol '{run.protocol}' lacks. "
-            f"{suggest(choice.set, sets)}"
-        )
     single_views = _matching(run.single_view_cells, choice, choice.camera)
     cells = single_views if choice.camera else _matching(run.cells, choice, choice.probe)
     if not cells:

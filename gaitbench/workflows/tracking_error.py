@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gaitbench.api import MultiView, Poses, Sample, Tracker, Unusable, UserError
+from gaitbench.api import Poses, Sample, Tracker, Unusable, UserError
 from gaitbench.engine import store, tracking
 from gaitbench.engine.chain import Part, build_part
 from gaitbench.engine.digests import content_digests
@@ -51,8 +51,8 @@ def tracking_errors(
     walks = {place: _one_walk(filmed, selection) for place, (_, selection) in wanted.items()}
     true_poses = getattr(dataset, "true_poses", lambda sample: None)
     firsts = {walk[0].key: walk[0] for walk in walks.values() if walk}
-    truths = {key: true_poses(sample) for key, sample in firsts.items()}
-    lacking = [place for place, walk in walks.items() if not (walk and truths[walk[0].key])]
+    truths = {key: poses for key, sample in firsts.items() if (poses := true_poses(sample))}
+    lacking = [place for place, walk in walks.items() if not (walk and walk[0].key in truths)]
     unknown = ", ".join(dict.fromkeys(_spelt(wanted[place][1]) for place in lacking))
     notes = [f"This copy lacks the video or the true joints of: {unknown}."] * bool(lacking)
     walks = {place: walk for place, walk in walks.items() if place not in lacking}
@@ -66,6 +66,7 @@ def tracking_errors(
         closing(open_workers(jobs, scheduler, registry.files)) as workers,
     ):
         workers.check = check
+        progress.begin(first.dataset)
         sources = {s.key: s.sources["video"] for walk in walks.values() for s in walk}
         digests = content_digests(sources, key_of(part.key, str(root), "video"), workers, progress)
         load, tasks = tracking.DatasetLoader(part, "video", True), {}
@@ -79,7 +80,7 @@ def tracking_errors(
                 Scheduler(goals, workers, progress, {}).run()
                 for place, own in tasks.items():
                     key = walks[place][0].key
-                    entries[place], causes = _error(own, truths[key])
+                    entries[place], causes = _error(own, trackers[place], truths[key])
                     notes += [f"Failed on {_spelt(wanted[place][1])}: {c}" for c in causes]
                 break
             except (store.Lost, Lethal) as error:
@@ -90,7 +91,7 @@ def tracking_errors(
                     ) from error
     if failed := sum(entry.failed for entry in entries.values()):
         notes.append(f"{failed} of {seeds * len(entries)} attempts failed, and are in no mean.")
-    notes.append(f"Over the frames and joints of {seeds} seeds, from {first.seed} on.")
+    notes.append(f"Over all frames and joints, for {seeds} seed(s) from {first.seed} on.")
     synthetic = dataset.is_synthetic(root) or any(sample.synthetic for sample in samples)
     return entries, synthetic, list(dict.fromkeys(notes))
 
@@ -98,9 +99,7 @@ def tracking_errors(
 def _tracker(registry: Registry, request: Request) -> Part[Tracker]:
     recipe = load_recipe(registry, request.methods[0], request.settings)
     tracker = next(iter(recipe.branches.values())).tracker
-    if not (
-        tracker and tracker.component.produces is Poses and MultiView in tracker.component.accepts
-    ):
+    if not (tracker and issubclass(tracker.component.produces, Poses)):
         raise UserError(f"'{recipe.name}' does not track joints, so it has no tracking error.")
     if request.modality not in (None, "video"):
         raise UserError(f"--modality is {request.modality}, but a tracking error needs video.")
@@ -125,11 +124,11 @@ def _task(
     return Task(key, "track", partial(tracking.track, recording, tracker, (), seed))
 
 
-def _error(tasks: list[Task], truth: Poses) -> tuple[Measured, list[str]]:
+def _error(tasks: list[Task], tracker: Part[Tracker], truth: Poses) -> tuple[Measured, list[str]]:
     errors, causes = [], []
     for task in tasks:
         try:
-            (poses,) = tracking.read_tracks(task.key, Poses)
+            (poses,) = tracking.read_tracks(task.key, tracker.component.produces)
             assert isinstance(poses, Poses)
             errors.append(joint_errors(poses, truth))
         except (tracking.Failed, Unusable) as error:
