@@ -9,11 +9,11 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import IO, Any
 
 from gaitbench.api import BadFile, UserError
-from gaitbench.media.files import DAMAGE, File, cache_path, open_container, replacing
+from gaitbench.media.files import DAMAGE, File, cache_path, open_container, written_whole
 from gaitbench.media.names import is_image, is_junk
 
 MAX_GROWTH = 500  # deflate reaches 1,000 on constant bytes; raw masks reach about 200
@@ -82,8 +82,8 @@ def _query(
         listing.execute("CREATE TABLE folders (path PRIMARY KEY, image, size, others, images)")
         listing.executemany("INSERT INTO folders VALUES (?, ?, ?, ?, ?)", _rows(archive, allowance))
         listing.commit()
-        with replacing(path) as temporary:
-            temporary.write_bytes(listing.serialize())
+        with suppress(PermissionError), written_whole(path) as out:  # in use, on Windows
+            out.write(listing.serialize())
         return listing.execute(sql, values).fetchall()
 
 
@@ -169,6 +169,13 @@ def _tar_members(tar: IO[bytes], allowance: Allowance | None) -> Iterator[Entry]
                 if header[345] and header[257:265] == tarfile.POSIX_MAGIC:
                     path = header[345:500].partition(b"\0")[0] + b"/" + path
                 path = extended.get(b"path", path)
-                yield path.decode(errors="replace"), start, size, size, zipfile.ZIP_STORED, crc
+                yield (
+                    path.decode(errors="backslashreplace"),
+                    start,
+                    size,
+                    size,
+                    zipfile.ZIP_STORED,
+                    crc,
+                )
             extended = {}
     tar.read(_CHUNK)  # reaching the end makes gzip verify its checksum

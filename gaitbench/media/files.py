@@ -8,11 +8,11 @@ import os
 import shutil
 import struct
 import tarfile
-import tempfile
+import uuid
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -22,12 +22,13 @@ import xxhash
 from gaitbench.api import BadFile, cache_folder
 
 MAX_READ = 1 << 29  # of one image, table or pickle, as these are held in memory
+UNFINISHED = ".part"
 _SMALL = 1 << 26
 _COMPRESSORS: dict[str, Any] = {".gz": gzip, ".tgz": gzip, ".bz2": bz2, ".xz": lzma}
+_QUICK_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 DAMAGE = (
     EOFError,
     NotImplementedError,
-    gzip.BadGzipFile,
     lzma.LZMAError,
     struct.error,
     tarfile.TarError,
@@ -66,8 +67,7 @@ class File(NamedTuple):
         if self.archive:
             return f"{self.archive.stamp()}/{self.path}"
         with self._named_errors():
-            status = os.stat(self.path)
-        return f"{self.path}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+            return stamp_of(self.path, os.stat(self.path))
 
     def read(self) -> bytes:
         return next(read_all([self]))
@@ -77,7 +77,7 @@ class File(NamedTuple):
         if self.archive and self.size <= _SMALL:
             return io.BytesIO(self.read())
         if self.archive:
-            return _copy_in_cache(self, plain=False)
+            return _copy_in_cache(self, self.size)
         with self._named_errors():
             return open(self.path, "rb")
 
@@ -90,13 +90,17 @@ class File(NamedTuple):
                 content = stack.enter_context(_COMPRESSORS[self.suffix].open(content))
             try:
                 yield content
-            except DAMAGE as error:
+            except (*DAMAGE, OSError) as error:
+                if getattr(error, "errno", None):  # such as a full disk: not this file's fault
+                    raise
                 raise BadFile(self, f"damaged or cut off ({error})") from error
 
     def _opened(self, stack: ExitStack) -> IO[bytes]:
         if not self.archive or (self.size <= _SMALL and self.method in _QUICK_METHODS):
             return self.seekable()
-        container = stack.enter_context(open_container(self.archive))
+        container = stack.enter_context(
+            open_container(self.archive, self.offset + self.packed_size)
+        )
         try:
             if self.archive.suffix == ".zip":
                 archive = zipfile.ZipFile(container)
@@ -117,11 +121,13 @@ class File(NamedTuple):
             raise BadFile(self, error.strerror or str(error)) from error
 
 
-_QUICK_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-
-
 def as_file(file: File | Path | str) -> File:
     return file if isinstance(file, File) else File(os.path.abspath(file))
+
+
+def stamp_of(name: str, status: os.stat_result) -> str:
+    """With the time of the last change, as unpacking and copying restore the other time."""
+    return f"{name}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def read_all(files: Iterable[File]) -> Iterator[bytes]:
@@ -133,9 +139,9 @@ def read_all(files: Iterable[File]) -> Iterator[bytes]:
             yield from map(_read_from_disk, group)
 
 
-def open_container(archive: File) -> IO[bytes]:
+def open_container(archive: File, at_least: int = 0) -> IO[bytes]:
     """The bytes that members' offsets refer to. What cannot be sought is unpacked just once."""
-    return _copy_in_cache(archive, plain=True) if _needs_copy(archive) else archive.seekable()
+    return _copy_in_cache(archive, at_least) if _needs_copy(archive) else archive.seekable()
 
 
 def cache_path(file: File, suffix: str) -> Path:
@@ -144,37 +150,31 @@ def cache_path(file: File, suffix: str) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary name to write to, which becomes `path` if all goes well."""
+def written_whole(path: Path) -> Iterator[IO[bytes]]:
+    """Readers see the old file or the new one, whenever the writer is killed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(".tmp", dir=path.parent)
-    os.close(handle)
+    temporary = path.with_name(f"{path.name}.{uuid.uuid4().hex}{UNFINISHED}")
     try:
-        yield Path(name)
-        os.chmod(name, 0o644)  # others may share the cache
-        os.replace(name, path)
+        with temporary.open("wb") as file:
+            yield file
+        os.replace(temporary, path)
     finally:
-        Path(name).unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _needs_copy(archive: File) -> bool:
     return archive.archive is not None or archive.suffix in _COMPRESSORS
 
 
-def _copy_in_cache(file: File, plain: bool) -> IO[bytes]:
+def _copy_in_cache(file: File, at_least: int) -> IO[bytes]:
     path = cache_path(file, ".unpacked")
-    while True:  # the cache may be pruned at any moment
-        try:
-            if (plain and file.suffix in _COMPRESSORS) or path.stat().st_size == file.size:
-                return path.open("rb")
-        except FileNotFoundError:
-            pass
-        with (
-            replacing(path) as temporary,
-            file.stream(plain) as content,
-            temporary.open("wb") as out,
-        ):
-            shutil.copyfileobj(content, out, 1 << 20)
+    with suppress(FileNotFoundError):
+        if path.stat().st_size >= (at_least if file.suffix in _COMPRESSORS else file.size):
+            return path.open("rb")
+    # On Windows, a copy that another worker has just made and opened cannot be replaced.
+    with suppress(PermissionError), written_whole(path) as out, file.stream(plain=True) as content:
+        shutil.copyfileobj(content, out, 1 << 20)
+    return path.open("rb")
 
 
 def _check_size(file: File, size: int) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitbench.api import BadFile, Camera, Silhouettes, Video
+from gaitbench.media import png
 from gaitbench.media.files import File, as_file, read_all
 from gaitbench.media.scaling import frame_step, shrunk
 
@@ -71,6 +72,12 @@ def _decoded(data: bytes, flags: int) -> np.ndarray | None:
 def _grey(data: bytes) -> np.ndarray | None:
     import cv2
 
+    if (plain := png.plain_grey(data)) is not None:
+        return np.ascontiguousarray(plain)
+    if png.has_alpha(data):  # a cut-out
+        image = _decoded(data, cv2.IMREAD_UNCHANGED)
+        if image is not None and np.ptp(image[..., -1]):
+            return np.ascontiguousarray(image[..., -1])
     return _decoded(data, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
 
 

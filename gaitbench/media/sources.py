@@ -69,13 +69,7 @@ class Frames:
         return [by_name[name] for name in names]
 
     def stamp(self) -> str:
-        stamps = [str(self.span)]
-        for folder in self.folders:
-            if folder.archive:
-                stamps += folder.archive.stamp(), folder.path
-            else:
-                stamps += sorted(file.stamp() for file in folder.images())
-        return _hashed(stamps)
+        return _hashed([*map(Folder.stamp, self.folders), str(self.span)])
 
     def digest(self) -> str:
         return _hashed(map(xxhash.xxh3_128_hexdigest, read_all(self.images())))

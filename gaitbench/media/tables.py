@@ -116,9 +116,10 @@ def _separator(file: File, text: str, required: list[str]) -> tuple[str, int]:
         for above, cells in enumerate(rows):
             names = {column_name(cell) for cell in cells if cell}
             found = sum(name in names for name in required)
-            is_names = sum(bool(re.match(r"[^\W\d]", name)) for name in names)
-            width = 0 if required and not found else is_names
-            candidates.append((found, -above if required else 0, width, -above, separator, names))
+            # Titles are narrower than the header, and rows of data are no wider.
+            width = max(place for place, cell in enumerate(cells) if cell)
+            named = any(name[0].isalpha() for name in names)
+            candidates.append((found, named, width, -above, separator, names))
     if not candidates:
         raise BadFile(file, "the file is empty")
     found, _, _, place, separator, names = max(candidates, key=lambda candidate: candidate[:4])

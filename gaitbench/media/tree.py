@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gaitbench.api import BadFile, UserError
 from gaitbench.media import archives
-from gaitbench.media.files import File
+from gaitbench.media.files import File, stamp_of
 from gaitbench.media.names import ARCHIVE, is_image, is_junk
 
 MAX_NESTING = 4  # archives within archives
@@ -27,6 +27,12 @@ class Folder(NamedTuple):
             return archives.images_in(self.archive, self.path)
         entries = _entries(self.path)
         return [File(item.path) for item in entries if is_image(item.name) and not item.is_dir()]
+
+    def stamp(self) -> str:
+        if self.archive:
+            return f"{self.archive.stamp()}/{self.path}"
+        stamps = sorted(stamp_of(entry.name, entry.stat()) for entry in _entries(self.path))
+        return "/".join([self.path, *stamps])
 
 
 class Listing(NamedTuple):
@@ -84,9 +90,10 @@ class _Walker:
                 continue
             images, files, below = [], [], []
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False) or (
-                    entry.is_symlink() and _is_new_folder(entry, linked)
-                ):
+                if entry.is_symlink() and os.path.isdir(entry.path):
+                    if _is_new_folder(entry, linked):
+                        below.append((entry.path, (*parts, entry.name)))
+                elif entry.is_dir(follow_symlinks=False):
                     below.append((entry.path, (*parts, entry.name)))
                 elif is_image(entry.name):
                     images.append(entry.name)
@@ -107,6 +114,9 @@ class _Walker:
         if any(listing.parts[: len(parts)] == parts for parts in self.marked):
             listing = listing._replace(synthetic=True)
         yield listing
+        if self.damaged is not None:
+            others = [file for file in listing.files if file.path.endswith((".rar", ".7z"))]
+            self.damaged += [BadFile(file, "unpack this kind of archive first") for file in others]
         for file in packed:
             yield from self.archive(file, listing.parts, allowance, depth)
 
@@ -120,11 +130,12 @@ class _Walker:
         if depth == MAX_NESTING:
             raise UserError(f"{file}: refused, as archives are nested over {MAX_NESTING} deep.")
         stem = ARCHIVE.sub("", file.name)
+        top = above if above[-1:] == (stem,) else (*above, stem)
         try:
             allowance = allowance or archives.Allowance(file)
             for path, image, files in archives.folders_in(file, allowance):
                 inner = [part for part in path.split("/") if part not in ("", ".")]
-                parts = (*above, *inner) if inner[:1] == [stem] else (*above, stem, *inner)
+                parts = (*top, *inner[inner[:1] == [stem] :])
                 listing = Listing(Folder(path, file), parts, image, files)
                 yield from self.opened(listing, allowance, depth + 1)
         except BadFile as error:
@@ -138,8 +149,6 @@ class _Walker:
 
 def _is_new_folder(link: os.DirEntry[str], linked: set[str]) -> bool:
     """Links are followed, as data is often kept on another disk, but never round a loop."""
-    if not os.path.isdir(link.path):
-        return False
     target = os.path.realpath(link.path)
     if target in linked or Path(os.path.realpath(os.path.dirname(link.path))).is_relative_to(
         target

@@ -74,6 +74,7 @@ VALUES = {
 }
 SUBJECT_NAMES = {"kth": "{:02}", "mobo": "04{:03}", "ou-mvlp": "{:05}", "folder": "person{}"}
 KTH_PASSES = 4
+AS_CASIA = (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 
 
 def write_tree(root, dataset, form=None, subjects=3, frames=40, size=(160, 120), seed=0, **values):
@@ -169,4 +170,5 @@ def _write_frames(root, path, names, frames):
     _new_file(root / path.format(**names, n=0))
     for number, frame in enumerate(frames, 1):
         file = root / path.format(**names, n=number)
-        file.write_bytes(cv2.imencode(file.suffix, frame)[1])
+        flags = AS_CASIA if file.suffix == ".png" else ()
+        file.write_bytes(cv2.imencode(file.suffix, frame, flags)[1])

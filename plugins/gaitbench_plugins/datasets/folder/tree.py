@@ -22,10 +22,14 @@ class Found(NamedTuple):
 
 
 def clips_in_tree(root: Path, levels: tuple[str, ...]) -> list[Clip]:
-    found = _without_common_name(_recordings(root), len(levels))
-    if not found:
+    as_named = _without_common_name(_recordings(root), len(levels))
+    if not as_named:
         return []
+    found = [it._replace(parts=(*undoubled(it.parts[:-1]), it.parts[-1])) for it in as_named]
     top = _top(found, root, levels)
+    for place, (plain, raw) in enumerate(zip(found, as_named, strict=True)):
+        if tuple(undoubled(raw.parts[: -len(levels)])) == top:  # 01/01/clip may be no doubling
+            found[place] = plain._replace(parts=top + raw.parts[-len(levels) :])
     scenes = {parts[:-1]: source for parts, source, _ in found if _is_scene(parts)}
     clips = []
     for parts, source, synthetic in found:
@@ -51,13 +55,10 @@ def _recordings(root: Path) -> list[Found]:
     files: list[Found] = []
     folders: list[Found] = []
     for listing in walk(root):
-        # Unpacking often doubles a folder, but a clip may well be named as its subject is.
-        parts = listing.parts
         if listing.image:
-            frames = Frames((listing.folder,))
-            folders.append(Found((*undoubled(parts[:-1]), parts[-1]), frames, listing.synthetic))
+            folders.append(Found(listing.parts, Frames((listing.folder,)), listing.synthetic))
         files += [
-            Found((*undoubled(parts), Path(file.name).stem), Files([file]), listing.synthetic)
+            Found((*listing.parts, Path(file.name).stem), Files([file]), listing.synthetic)
             for file in listing.files
             if is_video(file.name) or file.suffix == ".pkl"
         ]
