@@ -69,11 +69,7 @@ def make_record(
         dataset=request.dataset,
         protocol=data.protocol_name,
         protocol_definition=data.protocol.model_dump(mode="json"),
-        protocol_hash=key_of(
-            data.protocol.model_dump(
-                exclude={"description", "caveat", "published"}, exclude_defaults=True
-            )
-        ),
+        protocol_hash=key_of(data.protocol.essence()),
         modality=data.modality,
         fingerprint=key_of(
             [(s.key, s.subject, dict(s.attributes), screened.digests[s.key]) for s in data.samples]

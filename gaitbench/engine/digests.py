@@ -9,7 +9,7 @@ from gaitbench.api import BadFile, Source, UserError, cache_folder
 from gaitbench.engine.executors import Workers
 from gaitbench.engine.keys import key_of
 from gaitbench.engine.progress import Progress
-from gaitbench.engine.store import written_whole
+from gaitbench.media.files import written_whole
 
 BATCH = 64
 

@@ -1,5 +1,6 @@
 """Any scikit-learn classifier or transformer, named in a recipe by its import path."""
 
+import inspect
 import pkgutil
 from typing import Any, Self
 
@@ -35,8 +36,8 @@ class _Estimator(Component):
             raise ValueError(f"cannot import {self.estimator}: {error}") from error
         if not (isinstance(found, type) and issubclass(found, BaseEstimator)):
             raise ValueError(f"{self.estimator} is not a scikit-learn estimator")
-        known = found._get_param_names()
-        for name in self.parameters.keys() - known:
+        known = inspect.signature(found).parameters
+        for name in self.parameters.keys() - known.keys():
             raise ValueError(f"there is no setting '{name}'. {suggest(name, known)}")
         try:
             return found(**self.parameters)

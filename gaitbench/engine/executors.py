@@ -1,8 +1,6 @@
 """Where tasks run: in this process, in a pool of processes, or on a Dask cluster."""
 
 import os
-import signal
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -11,13 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import psutil
 
 from gaitbench.api import UserError
 from gaitbench.api.home import home
-from gaitbench.engine.tasks import call_in_worker, one_thread
-
-_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+from gaitbench.engine.worker import ONE_THREAD, call_in_worker, follow_driver, one_thread
 
 # Run in a worker before any work; gives what is wrong with that worker, or "".
 Check = Callable[[], str]
@@ -96,9 +91,9 @@ class Processes(_Remote):
 
         pool = loky.ProcessPoolExecutor(
             self.count,
-            initializer=_follow_driver,
+            initializer=follow_driver,
             initargs=(os.getpid(),),
-            env={f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES},
+            env=ONE_THREAD,
         )
         self._cleanup.callback(pool.shutdown, kill_workers=True)
         checks = [pool.submit(*self._wrap(self.check)) for _ in range(self.count)]
@@ -106,21 +101,6 @@ class Processes(_Remote):
             if problem := check.result():
                 raise UserError(f"A worker {problem}. If you have just edited it, restart Python.")
         return pool
-
-
-def _follow_driver(pid: int) -> None:
-    """Leave Ctrl-C to the driver, and end when it does, however it ends."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        try:
-            driver = psutil.Process(pid)
-            while driver.is_running() and driver.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 class Cluster(_Remote):

@@ -27,6 +27,9 @@ NUMERICAL_LIBRARIES = (
 )
 
 
+_source_hashes: dict[Any, str] = {}
+
+
 def key_of(*values: Any) -> str:
     return xxhash.xxh3_128_hexdigest(json.dumps(values, sort_keys=True).encode())
 
@@ -41,10 +44,15 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in NUMERICAL_LIBRARIES}
 
 
-@cache
 def source_hash(code: Any) -> str:
     """Of the file that defines a class or function, and of all that it imports from its own
     package and from gaitbench, so that an edit to a helper counts too."""
+    if code not in _source_hashes:
+        _source_hashes[code] = _hash_source(code)
+    return _source_hashes[code]
+
+
+def _hash_source(code: Any) -> str:
     owners = (
         [code]
         if inspect.isfunction(code)

@@ -49,7 +49,9 @@ class Contest:
 def match(contest: Contest) -> Product:
     subjects = np.unique(contest.gallery.subjects)
     weights = _weights(contest, subjects)
-    matchers = {branch: _matcher(contest, branch, None) for branch in np.flatnonzero(weights)}
+    matchers = {
+        branch: _matcher(contest, branch, None) for branch in np.flatnonzero(weights).tolist()
+    }
     cells, single_views = [], []
     for labels, probes in contest.cells:
         everyone = np.ones(len(probes.keys), bool)

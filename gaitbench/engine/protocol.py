@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from gaitbench.api import Sample
 
 _RANGE = re.compile(r"(\d+)\.\.(\d+)(?:/([1-9]\d*))?")
+_NUMERIC = re.compile(r"[\d./]+")
 
 
 def _as_texts(value: Any) -> Any:
@@ -70,6 +71,21 @@ class Protocol(_Table):
     unenrolled: Literal["leave-out", "miss"] = "leave-out"
     caveat: str = ""  # shown with every result
     published: tuple[Published, ...] = ()
+
+    def essence(self) -> dict[str, Any]:
+        """What the protocol does, apart from its texts and from how its values are spelt."""
+        texts = {"description", "caveat", "published"}
+        return _respelt(self.model_dump(exclude=texts, exclude_defaults=True))
+
+
+def _respelt(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _respelt(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return sorted(
+            {re.sub(r"\b0+(?=\d)", "", t) if _NUMERIC.fullmatch(t) else t.casefold() for t in value}
+        )
+    return value
 
 
 def value_of(sample: Sample, attribute: str) -> str:

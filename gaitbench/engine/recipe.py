@@ -117,7 +117,9 @@ def _slot_path(path: str, branch: str, slots: Mapping[str, Any]) -> str | None:
 def _expand(registry: Registry, method: Method, folder: Path, depth: int) -> dict[str, Any]:
     """The recipe with every `extends` followed, and its branches in one flat table."""
     if depth > MAX_EXTENDS:
-        raise UserError(f"Recipes extend each other in a circle, or over {MAX_EXTENDS} deep.")
+        raise UserError(
+            f"{method}: recipes extend each other in a circle, or over {MAX_EXTENDS} deep."
+        )
     where: object = "The recipe"
     if isinstance(method, Mapping):
         table = dict(method)

@@ -8,7 +8,7 @@ from typing import Any
 from gaitbench.api import BadFile, Dataset, Sample, UserError
 from gaitbench.api.home import home
 from gaitbench.engine.documents import validated
-from gaitbench.engine.store import written_whole
+from gaitbench.media.files import written_whole
 from gaitbench.registry import Registry
 
 

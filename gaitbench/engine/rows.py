@@ -89,9 +89,9 @@ class Matcher:
             raise UserError(
                 f"The {classifier} gave scores of shape {scores.shape}, not {expected}."
             )
-        if (spoilt := ~np.isfinite(scores).all(axis=1)).any():
+        if (spoilt := np.flatnonzero(~np.isfinite(scores).all(axis=1))).size:
             note(f"The {classifier} gave scores that are not finite; those probes count as failed.")
-            scores = np.where(spoilt[:, None], np.float32(np.nan), scores)
+            scores[spoilt] = np.nan
         if len(subjects) == len(self.subjects):
             return scores
         full = np.full((count, len(subjects)), -np.inf, np.float32)

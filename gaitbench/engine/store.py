@@ -3,20 +3,18 @@
 import json
 import os
 import time
-import uuid
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from gaitbench.api import cache_folder
-
-UNFINISHED = ".part"
+from gaitbench.media.files import UNFINISHED, written_whole
 
 
 class Lost(Exception):
@@ -29,19 +27,6 @@ class Receipt:
     size: int
     notes: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)  # cause by recording digest
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[IO[bytes]]:
-    """Readers see the old file or the new one, whenever the writer is killed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f"{path.name}.{uuid.uuid4().hex}{UNFINISHED}")
-    try:
-        with temporary.open("wb") as file:
-            yield file
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def _path(key: str, suffix: str) -> Path:

@@ -11,7 +11,8 @@ from gaitbench.api import BadFile, MultiView, Track, Tracker, Unusable, UserErro
 from gaitbench.api.errors import collect_notes
 from gaitbench.engine.chain import build_part, type_names
 from gaitbench.engine.keys import rng_for
-from gaitbench.engine.tasks import blaming, one_thread
+from gaitbench.engine.tasks import blaming
+from gaitbench.engine.worker import one_thread
 from gaitbench.media.recordings import open_recording
 from gaitbench.media.rig import open_rig
 from gaitbench.registry import Plugin, Registry

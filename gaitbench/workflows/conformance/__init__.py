@@ -11,7 +11,7 @@ from gaitbench.engine import trials
 from gaitbench.engine.chain import Part, build_part
 from gaitbench.engine.recipe import load_recipe
 from gaitbench.engine.roots import NoData, find_samples
-from gaitbench.engine.tasks import one_thread
+from gaitbench.engine.worker import one_thread
 from gaitbench.registry import CONTRACTS, Plugin, Registry
 from gaitbench.workflows.conformance import exercises
 from gaitbench.workflows.conformance.checks import Finding, attempt, run_checks
@@ -104,9 +104,6 @@ class _Suite:
             except NoData:
                 return
             planned.append(exercises.dataset(dataset, root, samples))
-            for name in trials.protocol_names(self.registry, part.name):
-                protocol = trials.load_protocol(self.registry, part.name, name)
-                trials.check_names(protocol, samples, check_values=False)
 
         if not dataset.embedded:
             yield attempt(str(part), "finds nothing in an empty folder", finds_nothing_in_nothing)
