@@ -9,6 +9,7 @@ from gaitbench.engine.table import Figures, PaperTable
 from gaitbench.report.tables import Table
 from gaitbench.results.summary import summary
 
+_RUNS_NAMED = 14
 _LEGENDS = {
     "rate": ("Correct recognition in percent", "the rate from single views, without the vote"),
     "tracking-error": ("Mean error in mm", "its standard deviation"),
@@ -139,8 +140,8 @@ def _notes(result: Reproduction) -> Iterator[str]:
     yield from dict.fromkeys(filter(None, (run.protocol_definition["caveat"] for run in runs)))
     if result.synthetic:
         yield "Measured on synthetic data, which says nothing about the published figures."
-    elif result.partial:
-        yield "Measured on part of the data set: with fewer subjects, recognition is easier."
+    elif result.partial and runs:
+        yield "Measured on part of the data set, so not comparable with the published figures."
     if result.settings:
         changes = ", ".join(f"{name}={value}" for name, value in result.settings.items())
         yield f"Changed from the table's settings: {changes}."
@@ -154,4 +155,7 @@ def _notes(result: Reproduction) -> Iterator[str]:
         )
     if runs:
         modalities = " and ".join(dict.fromkeys(run.modality for run in runs))
-        yield f"Measured from {modalities}. Runs, in order: {' '.join(run.id for run in runs)}"
+        ids = " ".join(run.id for run in runs)
+        if len(runs) > _RUNS_NAMED:
+            ids = f"{len(runs)}, whose ids --json gives"
+        yield f"Measured from {modalities}. Logged runs: {ids}"

@@ -8,6 +8,8 @@ from statistics import fmean
 from typing import Any
 
 from gaitbench.api import UserError, suggest
+from gaitbench.engine.chain import LIST_SLOTS
+from gaitbench.engine.documents import nested
 from gaitbench.engine.experiment import Request
 from gaitbench.engine.protocol import is_among
 from gaitbench.engine.recipe import check_all_applied, load_recipe
@@ -63,7 +65,7 @@ def reproduce(
         if not its.mean
     }
     _check_sets(registry, paper.dataset, choices.values())
-    changes = _changes_by_method(registry, {c.method for c in choices.values()}, settings or {})
+    changed = _with_changes(registry, choices, settings or {})
     requests = {
         place: Request(
             [choice.method],
@@ -71,7 +73,7 @@ def reproduce(
             root,
             choice.protocol,
             modality or choice.modality,
-            choice.overridden_by(Choice(settings=changes[choice.method])).settings,
+            changed[place],
             seed,
         )
         for place, choice in choices.items()
@@ -107,15 +109,42 @@ def _padded(number: re.Match[str]) -> str:
     return number[0].zfill(9)
 
 
-def _changes_by_method(
-    registry: Registry, methods: set[str], settings: Mapping[str, Any]
-) -> dict[str, dict[str, Any]]:
-    """A setting addressed to a part, such as bow.words, goes to the methods that have that part."""
-    of_data = {k: v for k, v in settings.items() if k.startswith(("dataset.", "protocol."))}
-    of_parts = {k: v for k, v in settings.items() if k not in of_data}
-    recipes = {method: load_recipe(registry, method, of_parts) for method in sorted(methods)}
+def _with_changes(
+    registry: Registry, choices: Mapping[Place, Choice], changes: Mapping[str, Any]
+) -> dict[Place, dict[str, Any]]:
+    """Each entry's settings. A change addressed to a part, as bow.words is, skips those without."""
+    settings, recipes = {}, {}
+    of_parts = _of_parts(changes)
+    for place, choice in choices.items():
+        method = {"name": choice.method, "extends": choice.method}
+        method |= nested(_of_parts(choice.settings))
+        if repr(method) not in recipes:
+            recipes[repr(method)] = load_recipe(registry, method, of_parts)
+        applied = recipes[repr(method)].settings
+        own = {
+            _by_slot(path, choice.settings): value
+            for path, value in changes.items()
+            if path in applied or path not in of_parts
+        }
+        settings[place] = choice.overridden_by(Choice(settings=own)).settings
     check_all_applied(list(recipes.values()), of_parts)
-    return {method: recipe.settings | of_data for method, recipe in recipes.items()}
+    return settings
+
+
+def _of_parts(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in settings.items() if not k.startswith(("dataset.", "protocol."))}
+
+
+def _by_slot(path: str, settings: Mapping[str, Any]) -> str:
+    """A part that only the table brings in is unknown to the method, so it is named by its slot."""
+    part, _, parameter = path.partition(".")
+    for other, value in settings.items():
+        slot, _, rest = other.partition(".")
+        if (rest, value) == ("name", part):
+            return f"{slot}.{parameter}"
+        if slot in LIST_SLOTS and rest.partition(".")[0] == part:
+            return f"{slot}.{path}"
+    return path
 
 
 def _check_sets(registry: Registry, dataset: str, choices: Iterable[Choice]) -> None:

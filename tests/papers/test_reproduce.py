@@ -172,6 +172,16 @@ def test_the_tables_are_listed_and_shown_without_data(cli):
     assert "1 PFM published 100.0 98.7 100.0 99.3" in shown
 
 
+def test_a_setting_goes_to_the_entries_that_have_its_part(reproduce, tmp_path):
+    other = 'settings = { classifier.name = "naive-bayes", transforms.pca.components = 3 }'
+    (tmp_path / "mine.toml").write_text(TABLE.replace("settings = { descriptor.most = 5 }", other))
+    done = reproduce("--rows", "1,4", "--set", "knn.k=2", "--set", "pca.components=1", "--json")
+    assert [run["settings"] for run in json.loads(done.stdout)["runs"]] == [
+        {"knn.k": 2},
+        {"classifier.name": "naive-bayes", "transforms.pca.components": 1},
+    ]
+
+
 def test_a_later_setting_can_restore_a_part_that_the_table_removed():
     table = load_table(Registry(), "pfm-2")
     row = table.rows["PFM-len15 K150"]
