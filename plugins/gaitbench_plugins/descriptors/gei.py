@@ -16,4 +16,6 @@ class Gei(Descriptor):
 
     def describe(self, track: Outlines, model: Model) -> np.ndarray:
         energy = track.masks.mean(axis=0, dtype=np.float32) / 255
-        return (energy[:, ::-1] if self.face_right and track.heading < 0 else energy).ravel()
+        if self.face_right and track.heading < 0:
+            energy = np.roll(energy[:, ::-1], 1, axis=1)  # about the body's middle, column 22
+        return energy.ravel()
