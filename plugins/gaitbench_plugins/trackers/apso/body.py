@@ -78,16 +78,16 @@ USUAL_HEIGHT = 1650
 # In mm for a person of the usual height: the mean, and how much people differ from it.
 MEASURES = {
     "thigh": (395, 25),
-    "shin": (430, 25),
+    "shin": (415, 25),
     "hip_width": (92, 12),
-    "trunk": (445, 25),
-    "head": (190, 20),
+    "trunk": (435, 20),
+    "head": (215, 20),
     "shoulder_width": (180, 25),
     "shoulder_drop": (30, 5),
     "arm": (285, 20),
-    "forearm_and_hand": (270, 30),
+    "forearm_and_hand": (330, 35),
     "foot": (130, 25),
-    "sole": (35, 10),
+    "sole": (28, 10),
     "pelvis_depth": (105, 20),
     "pelvis_width": (150, 25),
     "pelvis_forward": (15, 10),
@@ -109,7 +109,7 @@ MEASURES = {
     "hand_radius": (32, 8),
 }
 USUAL_SHAPE, SHAPE_SPREAD = np.array(list(MEASURES.values()), np.float32).T.copy()
-WRIST_SHARE = 0.72  # of the way from the elbow to the middle of the hand
+WRIST_SHARE = 0.65  # of the way from the elbow to the middle of the hand
 HIP_FORWARD, HIP_DROP = 35, 105  # from the pelvis joint
 
 
@@ -120,6 +120,15 @@ def usual_shape(height: float) -> np.ndarray:
 
 def freedoms_of(*segments: str) -> np.ndarray:
     return np.array([i for i, f in enumerate(FREEDOMS) if f.segment.endswith(segments)])
+
+
+def moved_by(freedoms: np.ndarray) -> np.ndarray:
+    """Which segments these freedoms move."""
+    moved = np.zeros(len(SEGMENTS), bool)
+    moved[TURNS[freedoms, 0]] = True
+    for segment, parent in enumerate(PARENT_INDICES):
+        moved[segment] |= moved[parent]
+    return moved
 
 
 def layout(shapes: np.ndarray) -> np.ndarray:

@@ -7,20 +7,28 @@ import numpy as np
 
 from gaitbench.api import Camera, Unusable, Video, note
 from gaitbench.media.cameras import for_picture, resized
+from gaitbench.media.mocap import frame_numbers
 from gaitbench.media.scaling import shrunk
 from gaitbench_plugins.trackers.apso import body
+from gaitbench_plugins.trackers.apso.drawing import covered
 from gaitbench_plugins.trackers.apso.fitted import FittedPoses
 from gaitbench_plugins.trackers.apso.follow import Follower, Stretch
-from gaitbench_plugins.trackers.apso.scene import empty_scenes, working_frames
-from gaitbench_plugins.trackers.apso.survey import survey
+from gaitbench_plugins.trackers.apso.scene import (
+    given_scenes,
+    own_scene,
+    spread,
+    uncovered,
+    working_frames,
+)
+from gaitbench_plugins.trackers.apso.survey import Mending, survey
+from gaitbench_plugins.trackers.apso.verdict import checked
 from gaitbench_plugins.trackers.apso.windows import Glimpse, Windows, glimpses
 
 SURVEYED_FRAMES = 150
 STRETCH = 200  # frames that are refined together; at most half as many again are held
 SHORTEST_STRETCH = 0.4  # seconds
-LEAST_OVERLAP = 0.7  # in a frame, over all cameras
-MOST_DROPPED = 1 / 3
-MOST_APART = 0.12  # one camera's overlap below the others'
+CLEAN_OVERLAP = 0.88  # below this, part of the walker is probably in the scene
+MOST_UNCOVERINGS = 2
 
 
 class UnequalLengths(Exception):
@@ -34,11 +42,13 @@ class Capture:
     ) -> None:
         self.videos, self.follower = videos, follower
         self.cameras, firsts = working_cameras(videos)
-        self.scenes = empty_scenes(videos, firsts, use_given_scenes)
+        given = given_scenes(videos, firsts) if use_given_scenes else [None] * len(videos)
+        self.without_picture = [index for index, scene in enumerate(given) if scene is None]
+        self.scenes = [own_scene(v) if s is None else s for v, s in zip(videos, given, strict=True)]
 
     def poses(self) -> FittedPoses:
         try:
-            return self._checked(self._fit(np.zeros(len(self.videos), int), None))
+            return self._best_fit(np.zeros(len(self.videos), int), None)
         except UnequalLengths as unequal:
             return self._fit_unequal(unequal.lengths)
 
@@ -48,7 +58,7 @@ class Capture:
         fits, failure = {}, None
         for way, skipped in (("start", 0 * lengths), ("end", lengths - lengths.min())):
             try:
-                fits[way] = self._checked(self._fit(skipped, lengths.min()))
+                fits[way] = self._best_fit(skipped, lengths.min())
             except Unusable as error:
                 failure = failure or error
         if not fits:
@@ -58,6 +68,14 @@ class Capture:
             f"The videos differ in length ({counts} frames); they fit best if they {way} together."
         )
         return fits[way]
+
+    def _best_fit(self, skipped: np.ndarray, length: int | None) -> FittedPoses:
+        poses = self._fit(skipped, length)
+        for _ in range(MOST_UNCOVERINGS if self.without_picture else 0):
+            if np.nanmean(poses.overlaps) < CLEAN_OVERLAP:
+                self._uncover(poses)
+                poses = self._fit(skipped, length)
+        return checked(poses, self.cameras)
 
     def _fit(self, skipped: np.ndarray, length: int | None) -> FittedPoses:
         def look(cameras: list[Camera]) -> Iterator[Glimpse]:
@@ -79,42 +97,27 @@ class Capture:
         if not parts:
             raise Unusable(f"the cameras never agree on a walker for {SHORTEST_STRETCH} s on end")
         whole = Stretch(*map(np.concatenate, zip(*parts, strict=True)))
-        kept = np.nanmean(whole.overlaps, axis=1) >= LEAST_OVERLAP
-        if 1 - kept.mean() > MOST_DROPPED:
-            raise Unusable(
-                f"the fit has failed: in {(~kept).sum()} of {len(kept)} frames the body overlaps "
-                f"less than {LEAST_OVERLAP:.0%} of the silhouettes"
-            )
         angles = slice(body.HEADING + 1, None)
         return FittedPoses(
-            whole.joints[kept],
-            follower.fps,
-            whole.numbers[kept],
-            whole.states[kept, angles],
-            np.array(list(body.INDEX)[angles]),
-            states=whole.states[kept],
-            shapes=whole.shapes[kept],
-            overlaps=whole.overlaps[kept],
+            **whole._asdict(),
+            fps=follower.fps,
+            angles=whole.states[:, angles],
+            angle_names=np.array(list(body.INDEX)[angles]),
             skipped=skipped,
             order=mending.order,
             to_calibration=mending.to_calibration,
         )
 
-    def _checked(self, poses: FittedPoses) -> FittedPoses:
-        usual = {
-            camera.name: np.nanmedian(overlaps)
-            for camera, overlaps in zip(self.cameras, poses.overlaps.T, strict=True)
-            if np.isfinite(overlaps).any()
-        }
-        worst = min(usual, key=usual.__getitem__)
-        least, others = usual.pop(worst), np.median(list(usual.values()))
-        if least < others - MOST_APART:
-            raise Unusable(
-                f"camera {worst} disagrees with the others: the body overlaps {least:.0%} of its "
-                f"silhouettes and {others:.0%} of theirs. Check its calibration, and that its "
-                "video is in step"
-            )
-        return poses
+    def _uncover(self, poses: FittedPoses) -> None:
+        """Work out the videos' own scenes again, now that it is known where the walker was."""
+        cameras = Mending(poses.order, poses.to_calibration).apply(self.cameras)
+        rows = {number: row for row, number in enumerate(frame_numbers(poses).tolist())}
+        for index in self.without_picture:
+            frames = enumerate(working_frames(self.videos[index], poses.skipped[index]))
+            samples = dict(spread((rows[n], frame) for n, frame in frames if n in rows))
+            hidden = [covered(cameras[index], poses.states[r], poses.shapes[r]) for r in samples]
+            doubt = (np.sum(hidden, axis=0) >= len(hidden) / 4).view(np.uint8)
+            self.scenes[index] = uncovered(self.scenes[index], [*samples.values()], hidden, doubt)
 
 
 def working_cameras(videos: Sequence[Video]) -> tuple[list[Camera], list[np.ndarray]]:
@@ -138,7 +141,7 @@ def working_cameras(videos: Sequence[Video]) -> tuple[list[Camera], list[np.ndar
 
 
 def in_step(videos: Sequence[Video], skipped: np.ndarray) -> Iterator[Sequence[np.ndarray]]:
-    streams = [islice(working_frames(v), n, None) for v, n in zip(videos, skipped, strict=True)]
+    streams = [working_frames(v, n) for v, n in zip(videos, skipped, strict=True)]
     for count, frames in enumerate(zip_longest(*streams)):
         if any(frame is None for frame in frames):
             pairs = zip(frames, streams, strict=True)

@@ -26,40 +26,35 @@ CLEARANCE = 50.0  # mm by which a cone must be nearer than another to show its e
 OPEN, IN_FRONT, HIDDEN = range(3)
 
 
-@njit(inline="always")
+@njit(inline="always", fastmath=True)
 def _sample(picture: np.ndarray, x: float, y: float, channel: int) -> float:
-    column, row = np.uint64(x), np.uint64(y)
+    column, row = np.uint64(int(x)), np.uint64(int(y))
     right, below = column + np.uint64(1), row + np.uint64(1)
-    dx, dy = x - column, y - row
+    dx, dy = x - int(x), y - int(y)
     upper = (1 - dx) * picture[row, column, channel] + dx * picture[row, right, channel]
     lower = (1 - dx) * picture[below, column, channel] + dx * picture[below, right, channel]
     return upper + dy * (lower - upper)
 
 
-@njit(fastmath=True, error_model="numpy")
-def _exposure(outlines: np.ndarray, own: int, x: float, y: float, depth: float) -> int:
+@njit(fastmath=True, error_model="numpy", forceinline=True)
+def _exposure(o: np.ndarray, own: int, x: float, y: float, depth: float) -> int:
     """Whether a point of cone `own` is seen against the scene, against another cone, or not."""
     state = OPEN
-    for i in range(len(outlines)):
-        o = outlines[i]
-        if (
-            i == own
-            or y < min(o[Y0] - o[R0], o[Y1] - o[R1])
-            or y > max(o[Y0] + o[R0], o[Y1] + o[R1])
-        ):
+    for i in range(len(o)):
+        dy, py = o[i, Y1] - o[i, Y0], y - o[i, Y0]
+        if i == own or abs(py - dy / 2) > abs(dy) / 2 + max(o[i, R0], o[i, R1]):
             continue
-        dy, py = o[Y1] - o[Y0], y - o[Y0]
-        dx = (o[X1] - o[X0] - o[SHEAR] * dy) / o[ASPECT]
-        px = (x - o[X0] - o[SHEAR] * py) / o[ASPECT]
+        dx = (o[i, X1] - o[i, X0] - o[i, SHEAR] * dy) / o[i, ASPECT]
+        px = (x - o[i, X0] - o[i, SHEAR] * py) / o[i, ASPECT]
         t = min(max((px * dx + py * dy) / (dx * dx + dy * dy + 1e-6), 0.0), 1.0)
-        if (px - t * dx) ** 2 + (py - t * dy) ** 2 < (o[R0] + t * (o[R1] - o[R0])) ** 2:
-            if o[DEPTH0] + t * (o[DEPTH1] - o[DEPTH0]) < depth + CLEARANCE:
+        if (px - t * dx) ** 2 + (py - t * dy) ** 2 < (o[i, R0] + t * (o[i, R1] - o[i, R0])) ** 2:
+            if o[i, DEPTH0] + t * (o[i, DEPTH1] - o[i, DEPTH0]) < depth + CLEARANCE:
                 return HIDDEN
             state = IN_FRONT
     return state
 
 
-@njit(fastmath=True, error_model="numpy")
+@njit(fastmath=True, error_model="numpy", forceinline=True)
 def _to_border(picture: np.ndarray, x: float, y: float, nx: float, ny: float) -> float:
     """How far along the normal the silhouette ends; more than the reach if it does not."""
     here = _sample(picture, x, y, 3) - 127.5
@@ -72,7 +67,7 @@ def _to_border(picture: np.ndarray, x: float, y: float, nx: float, ny: float) ->
     return way * (SILHOUETTE_REACH + 1)
 
 
-@njit(fastmath=True, error_model="numpy")
+@njit(fastmath=True, error_model="numpy", forceinline=True)
 def _to_edge(
     picture: np.ndarray, x: float, y: float, nx: float, ny: float, steps: np.ndarray
 ) -> tuple[float, float]:
@@ -155,7 +150,9 @@ def pulls(
                 depth = o[DEPTH0] + t * (o[DEPTH1] - o[DEPTH0])
 
                 state = _exposure(in_view, segment, x + 0.3 * nx, y + 0.3 * ny, depth)
-                if state == HIDDEN:
+                # The edges that cross a limb are those of cuffs and hems, not of its end.
+                on_side = point < 2 * a_side
+                if state == HIDDEN or (state == IN_FRONT and not on_side):
                     continue
                 offset, weight = _to_border(picture, x, y, nx, ny), 1.0
                 if state == OPEN and offset > 2:
@@ -163,7 +160,7 @@ def pulls(
                     far_x, far_y = x + 0.6 * offset * nx, y + 0.6 * offset * ny
                     if _exposure(in_view, segment, far_x, far_y, depth) != OPEN:
                         state = IN_FRONT
-                if state == IN_FRONT or abs(offset) > SILHOUETTE_REACH:
+                if on_side and (state == IN_FRONT or abs(offset) > SILHOUETTE_REACH):
                     offset, clear = _to_edge(picture, x, y, nx, ny, steps)
                     weight = EDGE_WEIGHT * clear
                 weight /= 1 + (offset / tolerance) ** 2

@@ -23,25 +23,45 @@ _TO_CELLS = (
 )
 
 
-def fitness(cones: np.ndarray, windows: Windows) -> np.ndarray:
-    """1 - overlap^w1 * edges^w2 for each particle: 0 is a perfect fit."""
-    outlines = cell_outlines(cones, windows)
-    shared, drawn, seen = _areas(outlines, windows.silhouettes, windows.visible).sum(1)
-    edges = _edge_nearness(outlines, windows.nearness)
-    return 1 - _overlap(shared, drawn, seen) ** OVERLAP_WEIGHT * edges**EDGE_WEIGHT
+class Fitness:
+    """1 - overlap^w1 * edges^w2 of each particle's cones: 0 is a perfect fit.
+
+    `still` cones, (segments, values, 1), are the same in all particles and so are drawn once.
+    """
+
+    def __init__(self, windows: Windows, still: np.ndarray) -> None:
+        self.windows = windows
+        outlines = _cell_outlines(still, windows)
+        areas, covered = _areas(outlines, windows.silhouettes, windows.visible)
+        self.still_areas, self.free = areas.sum(1), windows.visible & ~covered
+        self.still_edges = _edge_nearness(outlines, windows.nearness)
+        self.still_count, self.seen = len(still), _seen(windows).sum()
+
+    def __call__(self, cones: np.ndarray) -> np.ndarray:
+        outlines = _cell_outlines(cones, self.windows)
+        areas = _areas(outlines, self.windows.silhouettes, self.free)[0].sum(1) + self.still_areas
+        edges = _edge_nearness(outlines, self.windows.nearness) + self.still_edges
+        edges /= len(cones) + self.still_count
+        return 1 - _overlap(areas, self.seen) ** OVERLAP_WEIGHT * edges**EDGE_WEIGHT
 
 
 def overlaps(cones: np.ndarray, windows: Windows) -> np.ndarray:
     """The overlap in each view, (views, n), from 0 to 1."""
-    return _overlap(*_areas(cell_outlines(cones, windows), windows.silhouettes, windows.visible))
+    areas = _areas(_cell_outlines(cones, windows), windows.silhouettes, windows.visible)[0]
+    return _overlap(areas, _seen(windows))
 
 
-def cell_outlines(cones: np.ndarray, windows: Windows) -> np.ndarray:
+def _cell_outlines(cones: np.ndarray, windows: Windows) -> np.ndarray:
     return outline(cones, _TO_CELLS @ windows.projections)
 
 
-def _overlap(shared: np.ndarray, drawn: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    return (shared / np.maximum(drawn, 1) + shared / np.maximum(seen, 1)) / 2
+def _seen(windows: Windows) -> np.ndarray:
+    return np.bitwise_count(windows.silhouettes & windows.visible).sum(1, keepdims=True)
+
+
+def _overlap(areas: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    shared, drawn = areas.astype(np.float32)
+    return (shared / np.maximum(drawn, 1) + shared / np.maximum(seen, 1).astype(np.float32)) / 2
 
 
 @njit(inline="always")
@@ -55,21 +75,25 @@ def _count_bits(word: np.uint64) -> np.uint64:
 
 
 @njit(
-    "u8[:, :, ::1](f4[:, :, :, ::1], u8[:, ::1], u8[:, ::1])",
+    "Tuple((u8[:, :, ::1], u8[:, ::1]))(f4[:, :, :, ::1], u8[:, ::1], u8[:, ::1])",
     cache=True,
     fastmath=True,
     error_model="numpy",
 )
-def _areas(outlines: np.ndarray, silhouettes: np.ndarray, visible: np.ndarray) -> np.ndarray:
-    """(3, views, n): the cells of model and silhouette both, of the model, of the silhouette."""
+def _areas(
+    outlines: np.ndarray, silhouettes: np.ndarray, visible: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(2, views, n) counts of the model's cells, on the silhouette and in all; the first model."""
     views, segments, _, count = outlines.shape
     height = silhouettes.shape[1]
     zero, one, last = np.float32(0), np.float32(1), np.float32(63)
-    areas = np.zeros((3, views, count), np.uint64)
+    areas = np.zeros((2, views, count), np.uint64)
+    first_model = np.zeros((views, height), np.uint64)
     canvas = np.zeros((height, count), np.uint64)
     # In row y, a cone's left and right edges belong to the ellipses at y * slope + offset along it.
     slopes, lefts, rights = np.empty((3, count), np.float32)
     for view in range(views):
+        highest, lowest = height, 0
         for segment in range(segments):
             o = outlines[view, segment]
             top, bottom = np.int32(height), np.int32(0)
@@ -84,8 +108,9 @@ def _areas(outlines: np.ndarray, silhouettes: np.ndarray, visible: np.ndarray) -
             for p in range(count):
                 top = min(top, np.int32(min(o[Y0, p] - o[R0, p], o[Y1, p] - o[R1, p]) + one))
                 bottom = max(bottom, np.int32(max(o[Y0, p] + o[R0, p], o[Y1, p] + o[R1, p]) + one))
+            highest, lowest = min(highest, top), max(lowest, bottom)
             for row in range(max(top, 0), min(bottom, height)):
-                y, words = np.float32(row), canvas[row]
+                y = np.float32(row)
                 for p in range(count):
                     x0, y0, r0 = o[X0, p], y - o[Y0, p], o[R0, p]
                     dx, dy, dr = o[X1, p] - x0, o[Y1, p] - o[Y0, p], o[R1, p] - r0
@@ -101,24 +126,22 @@ def _areas(outlines: np.ndarray, silhouettes: np.ndarray, visible: np.ndarray) -
                     first = np.uint64(np.int32(min(max(left + one, zero), last)))
                     after = np.uint64(np.int32(min(max(right + one, zero), last)))
                     ones = np.uint64(0xFFFFFFFFFFFFFFFF)
-                    words[p] |= (ones << first) & ~(ones << after) & ~np.uint64(1)
-        shared, drawn, seen = areas[0, view], areas[1, view], np.uint64(0)
-        for row in range(height):
-            words, inside = canvas[row], visible[view, row]
+                    canvas[row, p] |= (ones << first) & ~(ones << after)
+        shared, drawn = areas[0, view], areas[1, view]
+        for row in range(max(highest, 0), min(lowest, height)):
+            inside = visible[view, row]
             walker = silhouettes[view, row] & inside
-            seen += _count_bits(walker)
+            first_model[view, row] = canvas[row, 0]
             for p in range(count):
-                shared[p] += _count_bits(words[p] & walker)
-                drawn[p] += _count_bits(words[p] & inside)
-                words[p] = 0
-        for p in range(count):
-            areas[2, view, p] = seen
-    return areas
+                shared[p] += _count_bits(canvas[row, p] & walker)
+                drawn[p] += _count_bits(canvas[row, p] & inside)
+                canvas[row, p] = 0
+    return areas, first_model
 
 
 @njit("f4[::1](f4[:, :, :, ::1], f4[:, :, ::1])", cache=True, fastmath=True, error_model="numpy")
 def _edge_nearness(outlines: np.ndarray, nearness: np.ndarray) -> np.ndarray:
-    """The mean of the nearness map over points on both sides of every cone."""
+    """The mean of the nearness map over points on both sides of a cone, summed over the cones."""
     views, segments, _, count = outlines.shape
     height, width = nearness.shape[1:]
     zero, half = np.float32(0), np.float32(0.5)
@@ -145,4 +168,4 @@ def _edge_nearness(outlines: np.ndarray, nearness: np.ndarray) -> np.ndarray:
                     cells[p] = np.int32(min(max(y, zero), np.float32(height - 1))) * width + column
                 for p in range(count):
                     total[p] += flat[cells[p]]
-    return total / np.float32(views * segments * 2 * len(EDGE_SAMPLES))
+    return total / np.float32(views * 2 * len(EDGE_SAMPLES))

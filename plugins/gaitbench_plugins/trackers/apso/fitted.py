@@ -6,6 +6,8 @@ import numpy as np
 
 from gaitbench.api import Poses
 
+FRAME_FIELDS = "joints", "numbers", "angles", "states", "shapes", "overlaps"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FittedPoses(Poses):

@@ -15,7 +15,7 @@ from gaitbench_plugins.trackers.apso.refine import Linearised, adjust, away, pol
 from gaitbench_plugins.trackers.apso.search import PREDICTED_SCATTER, Search
 from gaitbench_plugins.trackers.apso.windows import Windows
 
-SLOWEST_WALK = 250  # mm a second; anyone slower may face any way
+SLOWEST_WALK = 400  # mm a second; anyone slower may face any way
 MEASURED_FRAMES = 8
 START_BUDGET = 300, 20  # particles and iterations, whatever the tracking has
 LOST_BELOW = 0.85  # of the usual overlap

@@ -9,6 +9,8 @@ from numba import njit
 HUE_STEP = 13.0  # a change of colour of this many grey levels marks the foreground
 BRIGHTNESS_STEP = 32.0
 DARKEST_SHADOW = 0.58  # as a share of the lit floor's brightness
+DARKEST_ON_WALLS = 0.93
+BORDER_SHARE = 0.45
 THUMBNAIL_SIDE = 240
 
 
@@ -21,24 +23,44 @@ class Blob:
     whole: bool  # clear of the picture's border
 
 
-@njit("f4[:, ::1](u1[:, :, ::1], u1[:, :, ::1], f8, i8)", cache=True, fastmath=True)
+@njit(
+    "f4[:, ::1](u1[:, :, ::1], u1[:, :, ::1], f4, i8)",
+    cache=True,
+    fastmath=True,
+    error_model="numpy",
+)
 def difference(frame: np.ndarray, scene: np.ndarray, gain: float, floor_row: int) -> np.ndarray:
     """Above 1 on the foreground. From `floor_row` down, the same colour but darker is shadow."""
-    result = np.empty(frame.shape[:2], np.float32)
-    for y in range(frame.shape[0]):
-        darkest = DARKEST_SHADOW if y >= floor_row else 0.93
-        for x in range(frame.shape[1]):
-            along, lit, seen = 0.0, 1.0, 0.0
+    height, width = frame.shape[:2]
+    result = np.empty((height, width), np.float32)
+    zero, one = np.float32(0), np.float32(1)
+    for y in range(height):
+        darkest = np.float32(DARKEST_SHADOW if y >= floor_row else DARKEST_ON_WALLS)
+        ours, theirs = frame[y].ravel(), scene[y].ravel()
+        for x in range(width):
+            along, lit, seen = zero, one, zero
             for channel in range(3):
-                ours, theirs = float(frame[y, x, channel]), gain * scene[y, x, channel]
-                along += ours * theirs
-                lit += theirs * theirs
-                seen += ours * ours
+                a, b = np.float32(ours[3 * x + channel]), gain * np.float32(theirs[3 * x + channel])
+                along, lit, seen = along + a * b, lit + b * b, seen + a * a
             ratio = along / lit
-            hue = max(seen - along * ratio, 0.0)
-            brightness = max(ratio - 1, darkest - ratio, 0.0) ** 2 * lit
-            result[y, x] = np.sqrt(hue / HUE_STEP**2 + brightness / BRIGHTNESS_STEP**2)
+            hue = max(seen - along * ratio, zero) / np.float32(HUE_STEP**2)
+            beyond = max(ratio - one, darkest - ratio, zero) / np.float32(BRIGHTNESS_STEP)
+            result[y, x] = np.sqrt(hue + beyond * beyond * lit)
     return result
+
+
+def softened(strength: np.ndarray) -> np.ndarray:
+    """From 0 to 255, passing the middle where a border is half as strong as what lies behind it.
+
+    A fixed threshold would fatten the walker by the blur of the lens and the codec.
+    """
+    square = np.ones((5, 5), np.uint8)
+    level = np.maximum(cv2.dilate(strength, square) * np.float32(BORDER_SHARE), 1)
+    # Deep inside, a weak colour beside a strong one is no border.
+    relative = cv2.max(cv2.divide(strength, level), cv2.erode(strength, square))
+    return cv2.GaussianBlur(
+        cv2.addWeighted(relative, 255, level, 0, -127.5, dtype=cv2.CV_8U), (3, 3), 0
+    )
 
 
 def thumbnail(frame: np.ndarray) -> np.ndarray:
@@ -49,9 +71,7 @@ def shrunk(frame: np.ndarray, step: int) -> np.ndarray:
     if step == 1:
         return frame
     height, width = (side // step for side in frame.shape[:2])
-    return cv2.resize(
-        frame[: height * step, : width * step], (width, height), interpolation=cv2.INTER_AREA
-    )
+    return cv2.resize(frame[: height * step, : width * step], (width, height))
 
 
 def exposure(small: np.ndarray, scene: np.ndarray) -> float:
@@ -60,9 +80,9 @@ def exposure(small: np.ndarray, scene: np.ndarray) -> float:
     return float(np.partition(ratios, ratios.size // 2)[ratios.size // 2])
 
 
-def changed(small: np.ndarray, scene: np.ndarray) -> np.ndarray:
+def changed(small: np.ndarray, scene: np.ndarray, gain: float | None = None) -> np.ndarray:
     """The foreground of a thumbnail, as 0 and 1."""
-    return (difference(small, scene, exposure(small, scene), 0) > 1).view(np.uint8)
+    return (difference(small, scene, gain or exposure(small, scene), 0) > 1).view(np.uint8)
 
 
 def largest_blob(
@@ -84,20 +104,22 @@ def largest_blob(
     if not boxes:
         return None
     x, y, w, h = max(boxes, key=weight)
-    points = np.argwhere(mask[y : y + h, x : x + w])[:, ::-1] + (x, y)
-    if len(points) < 20:
+    inside = mask[y : y + h, x : x + w]
+    if cv2.countNonZero(inside) < 20:
         return None
-    low, high = points.min(0), points.max(0)
-    centre = points.mean(0)
-    spread = points - centre
-    axis = np.linalg.eigh(spread.T @ spread)[1][:, 1]
-    axis *= np.copysign(1, axis[1])
-    along = spread @ axis
+    points = cv2.findNonZero(inside).reshape(-1, 2)
+    *axis, centre_x, centre_y = cv2.fitLine(points, cv2.DIST_L2, 0, 0, 0).ravel().tolist()
+    down = np.multiply(axis, 1 if axis[1] > 0 else -1)
+    along = (points - (centre_x, centre_y)) @ down
     ends = along.min(), along.max()
-    landmarks = centre + np.outer([ends[0], sum(ends) / 2, ends[1]], axis)
-    left, top, right, bottom = (np.r_[low, high + 1] * step).tolist()
-    whole = bool((low > 0).all() and (high + 1 < mask.shape[::-1]).all())
-    return Blob((landmarks + 0.5) * step - 0.5, (left, top, right, bottom), whole)
+    landmarks = np.outer([ends[0], sum(ends) / 2, ends[1]], down) + np.add(
+        (x, y), (centre_x, centre_y)
+    )
+    left, top, w, h = cv2.boundingRect(points)
+    left, top = left + x, top + y
+    whole = min(left, top) > 0 and left + w < mask.shape[1] and top + h < mask.shape[0]
+    box = left * step, top * step, (left + w) * step, (top + h) * step
+    return Blob((landmarks + 0.5) * step - 0.5, box, whole)
 
 
 def _thumbnail_step(shape: tuple[int, ...]) -> int:

@@ -9,11 +9,11 @@ def position(camera: Camera) -> np.ndarray:
     return -camera.rotation.T @ camera.translation
 
 
-def directions(camera: Camera, pixels: np.ndarray) -> np.ndarray:
+def directions(camera: Camera, pixels: np.ndarray, rounds: int = 3) -> np.ndarray:
     """Unit vectors (..., 3) in the world, from the camera through pixels (..., 2)."""
     focal = np.diag(camera.matrix)[:2]
     rays = (pixels - camera.matrix[:2, 2]) / focal
-    for _ in range(3):
+    for _ in range(rounds):
         rays = rays + (pixels - camera.to_pixels(rays)) / focal
     world = np.concatenate([rays, np.ones_like(rays[..., :1])], axis=-1) @ camera.rotation
     return world / np.linalg.norm(world, axis=-1, keepdims=True)

@@ -11,6 +11,7 @@ from gaitbench_plugins.trackers.apso import body
 CONE_VALUES = 16  # two ends, the first end's three semi-axes, and the other end's relative size
 # An outline is swept by the ellipse ((dx - shear * dy) / aspect)² + dy² = radius².
 X0, Y0, R0, DEPTH0, X1, Y1, R1, DEPTH1, SHEAR, ASPECT = range(10)
+NEAREST = 200  # mm; what is nearer to a camera is drawn as if it were this far
 
 
 def place(poses: np.ndarray, layout: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,41 +94,48 @@ def outline(cones: np.ndarray, projections: np.ndarray) -> np.ndarray:
     """(views, segments, 10, n), with the values that are named above."""
     count = cones.shape[2]
     result = np.empty((len(projections), len(cones), 10, count), np.float32)
-    half, nearest = np.float32(0.5), np.float32(200)
+    spread = np.empty((3, count), np.float32)
+    reaches = np.empty((2, 3, count), np.float32)  # of the three semi-axes, across and down
+    # Each loop writes one row: the compiler vectorises only where few rows might overlap.
     for view in range(len(projections)):
-        ux, uy, uz, u = projections[view, 0]
-        vx, vy, vz, v = projections[view, 1]
         wx, wy, wz, w = projections[view, 2]
         for segment in range(len(cones)):
             cone, out = cones[segment], result[view, segment]
             for end in range(2):
-                xs, ys, zs = cone[3 * end], cone[3 * end + 1], cone[3 * end + 2]
-                across, down, depths = out[4 * end + X0], out[4 * end + Y0], out[4 * end + DEPTH0]
+                x, y, z, depth = 3 * end, 3 * end + 1, 3 * end + 2, out[4 * end + DEPTH0]
                 for p in range(count):
-                    x, y, z = xs[p], ys[p], zs[p]
-                    depth = max(wx * x + wy * y + wz * z + w, nearest)
-                    across[p] = (ux * x + uy * y + uz * z + u) / depth
-                    down[p] = (vx * x + vy * y + vz * z + v) / depth
-                    depths[p] = depth
-            spread = np.zeros((3, count), np.float32)
-            for axis in range(6, 15, 3):
-                xs, ys, zs = cone[axis], cone[axis + 1], cone[axis + 2]
+                    ahead = wx * cone[x, p] + wy * cone[y, p] + wz * cone[z, p] + w
+                    depth[p] = max(ahead, np.float32(NEAREST))
+                for i in range(2):
+                    ux, uy, uz, u = projections[view, i]
+                    pixel = out[4 * end + i]
+                    for p in range(count):
+                        pixel[p] = (
+                            ux * cone[x, p] + uy * cone[y, p] + uz * cone[z, p] + u
+                        ) / depth[p]
+            for i in range(2):
+                ux, uy, uz, u = projections[view, i]
+                for axis in range(3):
+                    x, y, z = 6 + 3 * axis, 7 + 3 * axis, 8 + 3 * axis
+                    for p in range(count):
+                        middle = np.float32(0.5) * (out[X0 + i, p] + out[X1 + i, p])
+                        reaches[i, axis, p] = (
+                            (ux - middle * wx) * cone[x, p]
+                            + (uy - middle * wy) * cone[y, p]
+                            + (uz - middle * wz) * cone[z, p]
+                        )
+            for i in range(3):  # across², across * down, down²
+                a, b = reaches[i // 2], reaches[(i + 1) // 2]
                 for p in range(count):
-                    x, y, z = xs[p], ys[p], zs[p]
-                    away = half * (wx * x + wy * y + wz * z)
-                    dx = ux * x + uy * y + uz * z - (out[X0, p] + out[X1, p]) * away
-                    dy = vx * x + vy * y + vz * z - (out[Y0, p] + out[Y1, p]) * away
-                    spread[0, p] += dx * dx
-                    spread[1, p] += dx * dy
-                    spread[2, p] += dy * dy
+                    spread[i, p] = a[0, p] * b[0, p] + a[1, p] * b[1, p] + a[2, p] * b[2, p]
             for p in range(count):
                 out[SHEAR, p] = spread[1, p] / spread[2, p]
             for p in range(count):
-                out[ASPECT, p] = np.sqrt(
-                    spread[0, p] / spread[2, p] - out[SHEAR, p] * out[SHEAR, p]
-                )
+                area = spread[0, p] * spread[2, p] - spread[1, p] * spread[1, p]
+                out[ASPECT, p] = np.sqrt(area) / spread[2, p]
             for p in range(count):
-                out[R0, p] = np.sqrt(spread[2, p]) / out[DEPTH0, p]
+                spread[0, p] = np.sqrt(spread[2, p]) / out[DEPTH0, p]
+                spread[1, p] = np.sqrt(spread[2, p]) * cone[15, p] / out[DEPTH1, p]
             for p in range(count):
-                out[R1, p] = np.sqrt(spread[2, p]) * cone[15, p] / out[DEPTH1, p]
+                out[R0, p], out[R1, p] = spread[0, p], spread[1, p]
     return result

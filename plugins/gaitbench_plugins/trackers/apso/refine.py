@@ -15,6 +15,7 @@ CONTOUR_ERROR = 1.5  # pixels; more than one point's error, as neighbours err to
 STEP = 0.5  # degrees or mm, for derivatives
 DAMPING = 1 / (8 * body.JOLT) ** 2
 HEADING_SPREAD = 8.0  # degrees between where a walker faces and where they go
+LOOSER_ON_THE_SPOT = 3  # someone who is not walking may take any posture
 SHAPE_FRAMES = 10  # frames err alike, so however many there are, they count as this many
 
 
@@ -52,6 +53,8 @@ def posture_prior(course: float) -> tuple[np.ndarray, np.ndarray]:
     rest, weights = body.REST.copy(), 1 / body.SPREAD**2
     if np.isfinite(course):
         rest[body.HEADING], weights[body.HEADING] = course, 1 / HEADING_SPREAD**2
+    else:
+        weights /= LOOSER_ON_THE_SPOT**2
     return rest, weights
 
 

@@ -1,7 +1,8 @@
 """What each camera shows with nobody there."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -12,98 +13,121 @@ from gaitbench_plugins.trackers.apso.foreground import changed, largest_blob, th
 
 SAMPLES = 24
 SAMPLED_SECONDS = 60
+STILLEST = 5
+MOVED = 12  # grey levels
+WALKER_ODDS = 2.5  # a colour is the walker's if it is this much commoner there than in the scene
 MOST_CHANGED = 0.3  # the share of a frame that may differ from its own empty scene
 
+Item = TypeVar("Item")
 
-def working_frames(video: Video) -> Iterator[np.ndarray]:
+
+def working_frames(video: Video, skipped: int = 0) -> Iterator[np.ndarray]:
     """Colour frames, shrunk where they hold more detail than the tracker uses."""
-    for frame in video.frames(colour=True):
+    for frame in islice(video.frames(colour=True), skipped, None):
         yield np.require(shrunk(frame), requirements="CW")
 
 
-def empty_scenes(
-    videos: Sequence[Video], firsts: Sequence[np.ndarray], use_given: bool
-) -> list[np.ndarray]:
-    """Each video's scene: the given picture that looks like its first frame, or else its own."""
-    given = [
-        _median(list(islice(working_frames(video.background), 9)))
-        for video in videos
-        if use_given and video.background
-    ]
+def given_scenes(videos: Sequence[Video], firsts: Sequence[np.ndarray]) -> list[np.ndarray | None]:
+    """For each video, the empty-scene picture that looks like its first frame."""
+    given = [_median(list(islice(working_frames(v.background), 9))) for v in videos if v.background]
     scenes = []
     for video, first in zip(videos, firsts, strict=True):
         # Any camera's picture may be the one, as the videos may be in the wrong order.
         fitted = [cv2.resize(scene, first.shape[1::-1]) for scene in given]
-        shares = [_changed_share(first, scene) for scene in fitted]
-        if shares and min(shares) < MOST_CHANGED:
-            scenes.append(fitted[int(np.argmin(shares))])
-            continue
-        if use_given and video.background:
+        shares = [changed(thumbnail(first), thumbnail(scene)).mean() for scene in fitted]
+        matches = min(shares, default=1) < MOST_CHANGED
+        scenes.append(fitted[int(np.argmin(shares))] if matches else None)
+        if video.background and not matches:
             note("An empty-scene picture does not match its video, whose own scene is used.")
-        scenes.append(own_scene(video))
     return scenes
 
 
 def own_scene(video: Video) -> np.ndarray:
-    """The median of the video without its walker.
+    """The video's stillest moments, less what has the walker's colours.
 
-    Someone who walks towards a camera hides the same pixels in most frames, or in all. So pixels
-    in the walker's box that have the walker's colours do not vote, and the rest are painted in.
+    Someone who walks towards a camera hides the same pixels in most frames, or in all.
     """
-    samples = _spread_frames(video)
-    scene = _median(samples)
-    smalls, small_scene = [thumbnail(frame) for frame in samples], thumbnail(scene)
+    samples = spread(islice(working_frames(video), int(SAMPLED_SECONDS * video.fps)))
+    smalls = [thumbnail(frame) for frame in samples]
+    scene = _stillest(samples, smalls)
+    small_scene = thumbnail(scene)
     masks = [changed(small, small_scene) for small in smalls]
     blobs = [largest_blob(mask, scene.shape) for mask in masks]
-    boxes = np.array([blob.box for blob in blobs if blob])
-    if not boxes.size:
+    boxes = [blob.box for blob in blobs if blob]
+    if not boxes:
         return scene
     on_walker = np.concatenate([small[mask > 0] for small, mask in zip(smalls, masks, strict=True)])
-    walker_colours = _colour_shares(on_walker) > 2.5 * _colour_shares(small_scene)
+    walker_colours = _colour_shares(on_walker) > WALKER_ODDS * _colour_shares(small_scene)
 
-    # Only where the median itself looks like the walker is there anything to mend.
-    swept = np.zeros(scene.shape[:2], np.uint8)
-    for left, top, right, bottom in boxes:
-        swept[top:bottom, left:right] += 1
-    suspect = (walker_colours[_colour_bins(scene)] & (swept > len(samples) / 3)).view(np.uint8)
-    rows, columns = np.nonzero(cv2.dilate(suspect, np.ones((7, 7), np.uint8)))
-    if not rows.size:
-        return scene
-    votes = np.array([frame[rows, columns] for frame in samples])
-    hidden = np.zeros(votes.shape[:2], bool)
-    for index, (frame, blob) in enumerate(zip(samples, blobs, strict=True)):
-        left, top, right, bottom = blob.box if blob else boxes[np.argmin(boxes[:, 3] - boxes[:, 1])]
+    def walker_like(frame: np.ndarray, box: tuple[int, ...]) -> np.ndarray:
+        left, top, right, bottom = box
         area = np.s_[max(top - 8, 0) : bottom + 8, max(left - 8, 0) : right + 8]
-        covered = np.zeros_like(swept)
-        covered[area] = cv2.morphologyEx(
-            walker_colours[_colour_bins(frame[area])].view(np.uint8),
-            cv2.MORPH_CLOSE,
-            np.ones((5, 5), np.uint8),
+        mask = np.zeros(frame.shape[:2], np.uint8)
+        alike = walker_colours.take(_colour_bins(frame[area])).view(np.uint8)
+        mask[area] = cv2.erode(
+            cv2.dilate(alike, np.ones((7, 7), np.uint8)), np.ones((5, 5), np.uint8)
         )
-        covered[area] = cv2.dilate(covered[area], np.ones((3, 3), np.uint8))
-        hidden[index] = covered[rows, columns]
-    voters = (~hidden).sum(0)
-    votes[hidden] = 255
+        return mask
+
+    # A walker who cannot be told from the scene is part of it, where they are smallest.
+    smallest = min(boxes, key=lambda box: box[3] - box[1])
+    hidden = [walker_like(f, b.box if b else smallest) for f, b in zip(samples, blobs, strict=True)]
+    corners = np.array(boxes)
+    ghost = walker_like(scene, (*corners[:, :2].min(0), *corners[:, 2:].max(0)))
+    return uncovered(scene, samples, hidden, ghost)
+
+
+def uncovered(
+    scene: np.ndarray,
+    samples: Sequence[np.ndarray],
+    hidden: Sequence[np.ndarray],
+    doubt: np.ndarray,
+) -> np.ndarray:
+    """Where in `doubt`, the median of the samples that are not `hidden`, or else painted in."""
+    rows, columns = np.nonzero(doubt)
+    votes = np.array([frame[rows, columns] for frame in samples])
+    void = np.array([mask[rows, columns] for mask in hidden]) > 0
+    voters = (~void).sum(0)
+    votes[void] = 255
+    scene = scene.copy()
     scene[rows, columns] = np.sort(votes, axis=0)[voters // 2, np.arange(rows.size)]
-    never_seen = np.zeros_like(swept)
+    never_seen = np.zeros_like(doubt)
     never_seen[rows, columns] = voters == 0
-    return cv2.inpaint(scene, never_seen, 3, cv2.INPAINT_TELEA)
+    return cv2.inpaint(scene, never_seen, 3, cv2.INPAINT_TELEA) if never_seen.any() else scene
 
 
-def _changed_share(frame: np.ndarray, scene: np.ndarray) -> float:
-    return float(changed(thumbnail(frame), thumbnail(scene)).mean())
-
-
-def _spread_frames(video: Video) -> list[np.ndarray]:
-    """Evenly spaced frames of a video whose length is not known in advance."""
-    kept: list[np.ndarray] = []
+def spread(items: Iterable[Item]) -> list[Item]:
+    """Evenly spaced ones, where the count is not known in advance."""
+    kept: list[Item] = []
     stride = 1
-    for number, frame in enumerate(islice(working_frames(video), int(SAMPLED_SECONDS * video.fps))):
+    for number, item in enumerate(items):
         if number % stride == 0:
-            kept.append(frame)
+            kept.append(item)
         if len(kept) > SAMPLES:
             kept, stride = kept[::2], stride * 2
     return kept
+
+
+def _stillest(samples: list[np.ndarray], smalls: list[np.ndarray]) -> np.ndarray:
+    """At each place, the median of the few samples in which least moves nearby."""
+    if len(samples) <= STILLEST:
+        return _median(samples)
+    side = max(smalls[0].shape) // 16 | 1
+    moved = (
+        cv2.cvtColor(cv2.absdiff(a, b), cv2.COLOR_BGR2GRAY) > MOVED for a, b in pairwise(smalls)
+    )
+    steps = [
+        cv2.boxFilter(m.view(np.uint8), cv2.CV_16U, (side, side), normalize=False) for m in moved
+    ]
+    motion = np.minimum([steps[0], *steps], [*steps, steps[-1]])
+    numbered = motion << 8 | np.arange(len(samples), dtype=np.uint16)[:, None, None]
+    chosen = []
+    for rank, small_choice in enumerate(np.sort(numbered, axis=0)[:STILLEST].astype(np.uint8)):
+        choice = cv2.resize(small_choice, samples[0].shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        chosen.append(samples[rank].copy())
+        for index in set(np.flatnonzero(np.bincount(small_choice.ravel())).tolist()) - {rank}:
+            cv2.copyTo(samples[index], (choice == index).view(np.uint8), chosen[-1])
+    return _median(chosen)
 
 
 def _median(frames: list[np.ndarray]) -> np.ndarray:

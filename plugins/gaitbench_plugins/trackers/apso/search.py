@@ -6,7 +6,7 @@ import numpy as np
 
 from gaitbench.api import Rng
 from gaitbench_plugins.trackers.apso import body
-from gaitbench_plugins.trackers.apso.fitness import fitness
+from gaitbench_plugins.trackers.apso.fitness import Fitness
 from gaitbench_plugins.trackers.apso.kinematics import place
 from gaitbench_plugins.trackers.apso.refine import away, posture_prior
 from gaitbench_plugins.trackers.apso.swarm import minimise
@@ -90,10 +90,13 @@ class Search:
         used = poses[:, : self.particles]
         rest, weights = posture_prior(np.nan if course is None else course)
         weights *= 0 if course is None else POSTURE_COST
+        moving = body.moved_by(part)
+        still = place(swarm[:, :1], self._layout[..., :1].copy())[1][~moving]
+        fitness = Fitness(windows, still)
 
         def cost(places: np.ndarray) -> np.ndarray:
             used[part] = places
-            misfit = fitness(place(poses, self._layout)[1], windows)[: self.particles]
+            misfit = fitness(place(poses, self._layout)[1][moving])[: self.particles]
             return misfit + weights @ away(used, rest[:, None]) ** 2
 
         limits = body.LOW[part], body.HIGH[part]

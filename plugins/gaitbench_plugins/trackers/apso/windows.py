@@ -14,7 +14,8 @@ WIDTH, HEIGHT = 128, 192
 PIXEL = 12.5  # mm at the walker
 CELL = 2  # the swarm compares cells of this many pixels, so that a row fits one 64-bit word
 EDGE_REACH = 4.0  # cells; a contour any farther from an edge scores nothing
-MAP_STEP = 16
+NEAREST_WALKER = 1000  # mm from a camera
+MAP_STEP = 16  # the lens is worked out at every so many pixels
 FLOOR_ROW = HEIGHT // 2
 _NODES = np.stack(
     np.meshgrid(
@@ -53,26 +54,25 @@ def glimpses(
     moments: Iterable[Sequence[np.ndarray]], scenes: Sequence[np.ndarray], cameras: Sequence[Camera]
 ) -> Iterator[Glimpse]:
     small_scenes = [foreground.thumbnail(scene) for scene in scenes]
-    # Four channels are warped fastest, and the fourth marks the frame's border.
-    scenes = [cv2.cvtColor(scene, cv2.COLOR_BGR2BGRA) for scene in scenes]
     origins = np.array([position(camera) for camera in cameras])
-    centre = None
+    last_seen: list[np.ndarray | None] = [None] * len(cameras)
     for number, frames in enumerate(moments):
         landmarks = np.full((len(cameras), 3, 2), np.nan)
         gains = []
         for index, (frame, scene) in enumerate(zip(frames, small_scenes, strict=True)):
             small = foreground.thumbnail(frame)
             gains.append(foreground.exposure(small, scene))
-            near = None if centre is None else cameras[index].project(centre)
-            blob = foreground.largest_blob(foreground.changed(small, scene), frame.shape, near)
+            mask = foreground.changed(small, scene, gains[-1])
+            blob = foreground.largest_blob(mask, frame.shape, last_seen[index])
             if blob and blob.whole:
                 landmarks[index] = blob.landmarks
-        rays = np.array([directions(c, m[1]) for c, m in zip(cameras, landmarks, strict=True)])
-        centre = _middle(origins, rays)
+        rays = [directions(c, m[1], rounds=1) for c, m in zip(cameras, landmarks, strict=True)]
+        centre = _middle(origins, np.array(rays))
+        last_seen = [None if centre is None else _pixel(camera, centre) for camera in cameras]
         views = [
             (index, *_window(frames[index], scenes[index], gains[index], camera, centre))
             for index, camera in enumerate(cameras)
-            if centre is not None and _in_view(camera, centre)
+            if centre is not None and last_seen[index] is not None
         ]
         if centre is None or len(views) < 2:
             yield Glimpse(landmarks, None)
@@ -93,11 +93,12 @@ def _middle(origins: np.ndarray, rays: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def _in_view(camera: Camera, point: np.ndarray) -> bool:
-    if (camera.rotation @ point + camera.translation)[2] < 1000:
-        return False
-    pixel = camera.project(point)
-    return bool((pixel > 0).all() and (pixel < camera.size).all())
+def _pixel(camera: Camera, point: np.ndarray) -> np.ndarray | None:
+    """Where a camera sees a point, if it does."""
+    if (camera.rotation @ point + camera.translation)[2] < NEAREST_WALKER:
+        return None
+    x, y = pixel = camera.project(point)
+    return pixel if 0 < x < camera.size[0] and 0 < y < camera.size[1] else None
 
 
 def _window(
@@ -117,10 +118,8 @@ def _window(
     source = source[MAP_STEP:-MAP_STEP, MAP_STEP:-MAP_STEP]
     picture = cv2.remap(frame, source, None, cv2.INTER_LINEAR)
     behind = cv2.remap(scene, source, None, cv2.INTER_LINEAR)
-    strength = foreground.difference(picture, behind, gain, FLOOR_ROW)
-    soft = cv2.GaussianBlur(
-        cv2.convertScaleAbs(np.clip(strength, 0.5, 1.5) - 0.5, alpha=255), (3, 3), 0
-    )
+    soft = foreground.softened(foreground.difference(picture, behind, gain, FLOOR_ROW))
+    in_frame = cv2.inRange(source[::CELL, ::CELL], (0, 0), (camera.size[0] - 1, camera.size[1] - 1))
 
     cells = foreground.shrunk(soft, CELL) > 127
     colours = foreground.shrunk(picture, CELL)
@@ -129,7 +128,7 @@ def _window(
     return (
         projection.astype(np.float32),
         cv2.merge([picture, soft]),
-        _bits(behind[::CELL, ::CELL, 3] == 255),
+        _bits(in_frame),
         _bits(cells),
         1 - np.minimum(distances / np.float32(EDGE_REACH), 1),
     )
