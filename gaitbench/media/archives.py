@@ -99,7 +99,8 @@ def _rows(archive: File, allowance: Allowance | None) -> Iterator[tuple[Any, ...
         if any(is_junk(part) for part in parts if part != "."):
             continue
         start = len(folder) + bool(folder)
-        images, others = [], []
+        images: list[Entry] = []
+        others: list[Entry] = []
         for entry in entries:
             name = entry[0][start:]
             if not is_junk(name):

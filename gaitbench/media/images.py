@@ -43,7 +43,8 @@ def are_masks(files: Sequence[File]) -> bool:
         if low < high:
             margin = (high - low) / 16
             between = np.mean((grey > low + margin) & (grey < high - margin))
-            return bool(between < 0.15 and (low < 8 or high > 247))
+            most = 0.3 if (low, high) == (0, 255) else 0.15  # small masks are mostly edge
+            return bool(between < most and (low < 8 or high > 247))
     raise BadFile(files[0], "this frame and all others of its sequence are blank")
 
 

@@ -15,7 +15,7 @@ def load_video(source: Source, fps: float = 25.0, treadmill: bool = False) -> Vi
     """`fps` is for pictures, which have no rate of their own."""
     background = None
     if isinstance(source, WithBackground):
-        source, background = source.walk, load_video(source.background, fps)
+        background, source = load_video(source.background, fps), source.walk
     if isinstance(source, Frames):
         return open_images(source.images(), fps, background, treadmill=treadmill)
     assert isinstance(source, Files)

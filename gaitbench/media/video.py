@@ -126,7 +126,7 @@ def _decode(
             layout = frame.format.name
             is_luma = not colour and layout in _LUMA_FIRST and (frame.width, frame.height) == size
             if is_luma:
-                plane = frame.planes[0]
+                plane: Any = frame.planes[0]
                 pixels = np.ndarray(size[::-1], np.uint8, plane, strides=(plane.line_size, 1))
             else:
                 wanted = "bgr24" if colour else "gray"
@@ -157,7 +157,8 @@ def _from_keyframe(stream: Any, start: int) -> tuple[int, Iterator[Any]]:
     packets = stream.container.demux(stream)
     if stream.codec_context.has_b_frames:  # packets are not in the order of their frames
         return 0, packets
-    keyframe, pending = 0, []
+    keyframe = 0
+    pending: list[Any] = []
     for number, packet in enumerate(islice(packets, start + 1)):
         if packet.is_keyframe:
             keyframe, pending = number, []

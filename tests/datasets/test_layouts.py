@@ -191,3 +191,10 @@ def test_real_copies(real_data):
     samples = dataset("kth").index(real_data / "kth")
     assert len(samples) == 228
     assert len(list(dataset("kth").load(samples[1], "video").frames())) == 74
+
+
+def test_pictures_are_told_from_masks_whatever_their_folder_is_called(tmp_path):
+    tiny(tiny(tmp_path, "casia-a", "masks"), "casia-a", "frames")
+    (tmp_path / "gaitdb").rename(tmp_path / "colour")
+    sources = dataset("casia-a").index(tmp_path)[0].sources
+    assert "colour" in sources["video"].name and "silh" in sources["silhouettes"].name

@@ -135,3 +135,8 @@ def test_the_png_short_cut_agrees_with_libpng_and_declines_damage():
     assert np.array_equal(plain_grey(data), grey)
     assert plain_grey(data[:-40]) is None
     assert plain_grey(data[:500] + bytes([data[500] ^ 1]) + data[501:]) is None
+
+
+def test_small_masks_with_soft_edges_are_masks(tmp_path):
+    soft = [cv2.GaussianBlur(mask[:, 10:54], (3, 3), 0) for mask in Walk(frames=3).aligned()]
+    assert isinstance(open_recording(saved(tmp_path, soft)), Silhouettes)

@@ -21,10 +21,7 @@ class CasiaA(NamedDataset):
     )
     layout = "GaitDatasetA-silh/fyc/00_1/fyc-00_1-001.png\ngaitdb/fyc/00_1/fyc-00_1-001.png"
     fields = ("direction", "take")
-    rules = (
-        Rule("video", rf"gaitdb/(?:(?![^/]*silh)[^/]+/)*{_SEQUENCE}", frames=True),
-        Rule("silhouettes", _SEQUENCE, frames=True),
-    )
+    rules = (Rule("images", _SEQUENCE, frames=True),)
 
     def expected(self, found: Sequence[Sample]) -> list[Sample]:
         return self.every(subjects_up_to(20, found), ("00", "45", "90"), numbered(1, 4, "{}"))

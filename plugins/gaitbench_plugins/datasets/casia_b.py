@@ -46,7 +46,7 @@ class CasiaB(NamedDataset):
     rules = (
         Rule("video", rf"{_SUBJECT}-{_WALK}-{_VIEW}{VIDEO}"),
         Rule("background", rf"{_SUBJECT}-bkgrd-{_VIEW}{VIDEO}"),
-        Rule("silhouettes", rf"{_SUBJECT}/{_WALK}/{_VIEW}{FRAME}", frames=True),
+        Rule("images", rf"{_SUBJECT}/{_WALK}/{_VIEW}{FRAME}", frames=True),
         Rule("silhouettes", rf"{_SUBJECT}/{_WALK}/{_VIEW}/\d{{3}}\.pkl"),
     )
 

@@ -22,7 +22,7 @@ class CasiaC(NamedDataset):
     fields = ("walk",)
     rules = (
         Rule("video", rf"01(?P<subject>\d{{3}}){_WALK}{VIDEO}"),
-        Rule("silhouettes", rf"(?P<subject>\d{{3}})/{_WALK}{FRAME}", frames=True),
+        Rule("images", rf"(?P<subject>\d{{3}})/{_WALK}{FRAME}", frames=True),
     )
 
     def attributes(self, values: Names) -> dict[str, str]:

@@ -2,7 +2,10 @@
 
 import os
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -11,7 +14,7 @@ from typing import ClassVar, Literal, NamedTuple
 from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video, note
 from gaitbench.media.files import File
 from gaitbench.media.names import VIDEOS, undoubled
-from gaitbench.media.recordings import load_silhouettes, load_video
+from gaitbench.media.recordings import load_silhouettes, load_video, modality_of
 from gaitbench.media.sources import Files, Frames, WithBackground
 from gaitbench.media.tree import Folder, Listing, parts_of, walk
 
@@ -25,14 +28,15 @@ class Rule(NamedTuple):
     """`pattern` matches the end of a lower-case path; its groups are `subject` and the fields.
 
     For a folder of frames it is the path of one frame. A background may leave out fields.
+    The role "images" is for frames that may be pictures or masks.
     """
 
-    role: Literal["video", "silhouettes", "background"]
+    role: Literal["video", "silhouettes", "images", "background"]
     pattern: str
     frames: bool = False
 
 
-Found = dict[Rule, dict[Names, list[File | Folder]]]
+Found = dict[tuple[Rule, str], dict[Names, list[File | Folder]]]
 
 
 class NamedDataset(Dataset):
@@ -49,15 +53,15 @@ class NamedDataset(Dataset):
         return names
 
     def index(self, root: Path) -> list[Sample]:
+        found, synthetic = self._find(root)
         sources: dict[Names, dict[str, Source]] = {}
         scenes: dict[Names, Files | Frames] = {}
-        found, synthetic = self._find(root)
-        for rule, places in found.items():
-            for names, copies in places.items():
-                if rule.role == "background":
-                    scenes.setdefault(names, _source(rule, copies))
+        for rule, role in sorted(found, key=lambda key: self.rules.index(key[0])):
+            for names, copies in found.pop((rule, role)).items():
+                if role == "background":
+                    scenes.setdefault(names, _source(copies))
                 else:
-                    sources.setdefault(names, {}).setdefault(rule.role, _source(rule, copies))
+                    sources.setdefault(names, {}).setdefault(role, _source(copies))
         for names, by_modality in sources.items() if scenes else ():
             video, scene = by_modality.get("video"), scenes.get(self.scene(names))
             if scene and isinstance(video, Files | Frames):
@@ -83,26 +87,26 @@ class NamedDataset(Dataset):
 
     def _find(self, root: Path) -> tuple[Found, bool]:
         """What each rule matches, and whether any of it is marked as synthetic."""
+        found: Found = defaultdict(dict)
         synthetic = False
-        found: Found = {rule: {} for rule in self.rules}
-        patterns = {rule: re.compile(f"/(?:{rule.pattern})$") for rule in self.rules}
+        patterns = [(rule, re.compile(f"/(?:{rule.pattern})$")) for rule in self.rules]
         groups = ("subject", *self.fields)
         root_length = len(_path(parts_of(root)))
         damaged: list[BadFile] = []
+        roles: dict[str, str] = {}
         for listing in walk(root, damaged):
-            for path, place in _candidates(listing):
-                for rule, pattern in patterns.items():
-                    if rule.frames != isinstance(place, Folder):
-                        continue
-                    if match := pattern.search(path):
-                        if _names_start(match) < root_length:
-                            return self._find(_parent(root))  # the root is one subject's folder
-                        values = match.groupdict("")
-                        names = tuple(values.get(group, "") for group in groups)
-                        found[rule].setdefault(names, []).append(place)
-                        synthetic |= listing.synthetic
-                        break
-        if damaged and not any(found.values()):
+            for rule, match, place in _matches(listing, patterns):
+                start = min(map(match.start, match.re.groupindex))
+                if start < root_length:  # the root is one subject's folder, or lower
+                    return self._find(Path(os.path.abspath(root)).parent)
+                role: str = rule.role
+                if role == "images" and isinstance(place, Folder):
+                    role = _role_of(place, match.string[:start], roles)
+                values = match.groupdict()
+                names = tuple([sys.intern(values.get(group, "")) for group in groups])
+                found[rule, role].setdefault(names, []).append(place)
+                synthetic |= listing.synthetic
+        if damaged and not found:
             raise damaged[0]
         for error in damaged:
             note(f"Skipped {Path(error.file).name}: {error.cause}")
@@ -123,29 +127,33 @@ def _path(parts: Iterable[str]) -> str:
     return "/" + "/".join(undoubled(parts)).lower()
 
 
-def _candidates(listing: Listing) -> Iterator[tuple[str, File | Folder]]:
-    if listing.image or listing.files:
-        folder = _path(listing.parts)
-        if listing.image:
-            yield f"{folder}/{listing.image.lower()}", listing.folder
-        for file in listing.files:
-            yield f"{folder}/{file.name.lower()}", file
+def _matches(
+    listing: Listing, patterns: list[tuple[Rule, re.Pattern[str]]]
+) -> Iterator[tuple[Rule, re.Match[str], File | Folder]]:
+    named: list[tuple[str, File | Folder]] = [(file.name, file) for file in listing.files]
+    named += [(listing.image, listing.folder)] if listing.image else []
+    folder = _path(listing.parts) if named else ""
+    for name, place in named:
+        path, is_folder = f"{folder}/{name.lower()}", isinstance(place, Folder)
+        for rule, pattern in patterns:
+            if rule.frames == is_folder and (match := pattern.search(path)):
+                yield rule, match, place
+                break
 
 
-def _names_start(match: re.Match[str]) -> int:
-    return min(start for name in match.re.groupindex if (start := match.start(name)) >= 0)
+def _role_of(folder: Folder, copy: str, roles: dict[str, str]) -> str:
+    """Pictures and masks have the same names, so one frame is decoded for each copy."""
+    if copy not in roles:
+        with suppress(BadFile):
+            roles[copy] = modality_of(Frames((folder,)))
+    return roles.get(copy, "silhouettes")
 
 
-def _parent(root: Path) -> Path:
-    return Path(os.path.abspath(root)).parent
-
-
-def _source(rule: Rule, places: list[File | Folder]) -> Files | Frames:
+def _source(copies: list[File | Folder]) -> Files | Frames:
     """An archive is often kept beside its unpacked copy, which is the quicker to read."""
-    if len(places) > 1:
-        places.sort(key=lambda place: place.archive is not None)
-    if rule.frames:
-        return Frames(tuple(place for place in places if isinstance(place, Folder)))
-    files = [place for place in places if isinstance(place, File)]
+    copies.sort(key=lambda place: place.archive is not None)
+    files = [place for place in copies if isinstance(place, File)]
+    if not files:
+        return Frames(tuple(place for place in copies if isinstance(place, Folder)))
     # Of two copies, the shorter may be what a broken download left.
     return Files([max(files, key=File.length)] if len(files) > 1 else files)

@@ -37,7 +37,8 @@ def clips_in_manifest(manifest: Path) -> list[Clip]:
         raise BadFile(manifest, "it lists no clips")
 
     top = os.path.commonpath([path.parent for _, _, path, _, _ in rows])
-    clips, lines = [], {}
+    clips = []
+    lines: dict[str, int] = {}
     for line, cells, path, source, scene in rows:
         name = path.relative_to(top).as_posix()
         name += f":{source.span[0] + 1}-{source.span[1]}" if source.span else ""
