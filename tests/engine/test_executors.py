@@ -26,7 +26,6 @@ def scheduler():
         yield cluster.scheduler_address
 
 
-@pytest.mark.xdist_group("dask")
 class TestCluster:
     def test_inline_process_and_dask_runs_are_identical(self, toys, home, scheduler):
         scores = []

@@ -70,7 +70,8 @@ def alive(process):
 
 def test_ctrl_c_does_not_wait_for_tasks_and_leaves_no_orphans(toys, expected, events, home):
     process = start(toys, seconds=100)
-    wait_for(lambda: "track" in events())
+    wait_for(lambda: "track" in events() or process.poll() is not None)
+    assert process.poll() is None, process.communicate()
     workers = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
     _, errors = process.communicate(timeout=30)
