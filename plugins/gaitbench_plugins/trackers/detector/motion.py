@@ -39,7 +39,7 @@ def camera_moves(frames: Sequence[np.ndarray]) -> bool:
             paces.append((moved(corners, motion) - corners) / GLANCE_FRAMES / rows)
     if len(paces) <= GLANCES // 2:  # a blank scene looks the same from anywhere
         return False
-    speed = np.median(np.linalg.norm(paces, axis=2).mean(axis=1))
+    speed = np.linalg.norm(paces, axis=2).mean()
     mean, spread = (np.linalg.norm(f(paces, axis=0), axis=1).mean() for f in (np.mean, np.std))
     return bool(speed > LEAST_SPEED or (mean - 2 * spread) * len(frames) > LEAST_DRIFT)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ from gaitbench_plugins.trackers.walker.sighting import Box, Sighting
 SEARCHES = ((240, 6), (480, 12))
 REACH = 12  # frames for which flow carries a detection
 LONGEST_GAP = 40  # frames without a detection that one pass may have
+SIZE_ERROR = 0.05
 
 
 def by_detection(video: Video, start: int = 0) -> Iterator[Sighting]:
@@ -97,14 +98,28 @@ def _passes(walker: Track) -> list[Track]:
     return passes
 
 
+def _in_line(frames: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Which heights fit those about them. A door behind the walker can stretch a detection."""
+    sizes = np.log(heights)
+    earlier, later = np.triu_indices(len(frames), 1)
+    growth = np.median((sizes[later] - sizes[earlier]) / (frames[later] - frames[earlier]))
+    level = sizes - growth * frames
+    usual = [np.median(level[abs(frames - frame) <= LONGEST_GAP]) for frame in frames]
+    error = abs(level - usual)
+    return error <= max(SIZE_ERROR, np.median(error))
+
+
 def _boxes_along(
     track: Track, greys: list[np.ndarray], motions: np.ndarray
 ) -> Iterator[tuple[int, Box, int]]:
     boxes = np.full((len(greys), 4), np.nan)
-    for detection in track:
-        box = detection.path[0]
-        tight = tightened(box, mask_at(greys, motions, detection.frame, tuple(box)))
-        boxes[detection.frame :][: len(detection.path)] = detection.path - box + tight
+    tight = np.array(
+        [tightened(d.path[0], mask_at(greys, motions, d.frame, tuple(d.path[0]))) for d in track]
+    )
+    kept = _in_line(np.array([d.frame for d in track]), tight[:, 3] - tight[:, 1])
+    track = list(compress(track, kept))
+    for detection, box in zip(track, tight[kept], strict=True):
+        boxes[detection.frame :][: len(detection.path)] = detection.path - detection.path[0] + box
     seen = slice(track[0].frame, track[-1].frame + 1)
 
     # Smoothing and headings are relative to the scene, as the camera may shake or keep pace.

@@ -9,24 +9,33 @@ from gaitbench_plugins.trackers.walker import background
 from gaitbench_plugins.trackers.walker.route import ASPECT
 from gaitbench_plugins.trackers.walker.sighting import Box
 
-NEIGHBOURS = (9, 18, 27, 36)  # frames away, on both sides
-LIKELY_HEIGHT = (0.68, 1.15)  # of an outline, relative to the detected box
+VIEWS, VIEW_SPAN = 9, 90  # so many frames, spread over so many, show what is behind the walker
+LIKELY_HEIGHT = (0.62, 1.15)  # of an outline, relative to the detected box
 
 
 def mask_at(frames: Sequence[np.ndarray], motions: np.ndarray, index: int, box: Box) -> np.ndarray:
-    frame, views = frames[index], []
-    for direction in (-1, 1):
-        to_neighbour = np.eye(3)
-        for distance in range(1, max(NEIGHBOURS) + 1):
-            neighbour = index + direction * distance
-            if not 0 <= neighbour < len(frames):
-                break
-            step = motions[max(neighbour, neighbour - direction)]
-            step = step if direction > 0 else cv2.invertAffineTransform(step)
-            to_neighbour[:2] = step @ to_neighbour
-            if distance in NEIGHBOURS:
-                views.append(_brought_to(frame, frames[neighbour], to_neighbour[:2]))
-    scene = background.median_image(views or [frame])
+    frame = frames[index]
+    first = max(0, min(index - VIEW_SPAN // 2, len(frames) - VIEW_SPAN))
+    last = min(first + VIEW_SPAN, len(frames)) - 1
+    maps = {index: np.eye(3)}  # from this frame to another
+    for later in range(index + 1, last + 1):
+        maps[later] = np.vstack([motions[later] @ maps[later - 1], (0, 0, 1)])
+    for later in range(index, first, -1):
+        back = cv2.invertAffineTransform(motions[later])
+        maps[later - 1] = np.vstack([back @ maps[later], (0, 0, 1)])
+    # Views that do not reach a pixel are black and white in turn there, and cancel in the median.
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    views = [
+        cv2.warpAffine(
+            frames[other],
+            maps[other][:2],
+            frame.shape[::-1],
+            flags=flags,
+            borderValue=(turn % 2 * 255,),
+        )
+        for turn, other in enumerate(np.linspace(first, last, VIEWS).astype(int).tolist())
+    ]
+    scene = background.median_image(views)
     return background.cut_out(frame, scene, box, background.foreground(frame, scene)[1])
 
 
@@ -35,13 +44,6 @@ def tightened(box: np.ndarray, mask: np.ndarray) -> np.ndarray:
     _, top, _, height = cv2.boundingRect(mask)
     if not LIKELY_HEIGHT[0] < height / (box[3] - box[1]) < LIKELY_HEIGHT[1]:
         return box
-    x, half = (box[0] + box[2]) / 2, ASPECT * height / 2
+    trunk = cv2.moments(mask[top : top + height * 3 // 5], binaryImage=True)
+    x, half = trunk["m10"] / trunk["m00"] + 0.5, ASPECT * height / 2
     return np.array([x - half, top, x + half, top + height])
-
-
-def _brought_to(frame: np.ndarray, other: np.ndarray, to_other: np.ndarray) -> np.ndarray:
-    """Where the other frame does not reach, this one stands."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(
-        other, to_other, frame.shape[::-1], frame.copy(), flags, cv2.BORDER_TRANSPARENT
-    )
