@@ -111,7 +111,7 @@ def test_bones_named_after_their_far_end_give_the_same_joints(tmp_path):
         ("amc", 4, "spine 1 2", 4, "expected 3 numbers"),
         ("amc", 4, "spine 1 2 nan", 4, "expected 3 numbers"),
         ("amc", 4, "spain 1 2 3", 4, "Did you mean 'spine'"),
-        ("amc", 4, "", 20, "missing from the earlier frames"),
+        ("amc", 4, "", 2, "frame 1 has no line for 'spine'"),
         ("amc", 18, "", 19, "frame number is missing"),
         ("amc", 18, "1", 18, "comes after frame 1"),
         ("amc", 49, "", 34, "frame 3 has no line for 'rradius'"),

@@ -2,8 +2,10 @@
 
 import math
 import re
-from array import array
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,51 +50,55 @@ def _read_channels(
     lines: list[str], skeleton: Skeleton, file: Readable
 ) -> tuple[list[int], dict[str, dict[str, np.ndarray]]]:
     """The frame numbers, and each bone's values by freedom, in mm and degrees."""
-    counts = {name: len(bone.freedoms) for name, bone in skeleton.bones.items()}
+    # Lines are only sorted here. NumPy then reads and checks all of a bone's lines at once.
+    by_word: dict[str, list[int]] = defaultdict(list)
+    for row, text in enumerate(lines):
+        if words := text.split(None, 1):
+            by_word[words[0]].append(row)
     degrees_per_unit = skeleton.degrees_per_unit
-    numbers: list[int] = []
-    values: dict[str, array[float]] = {}
-    seen: set[str] = set()
-    began = 0
-
-    def check_frame() -> None:
-        if numbers and (lacking := sorted({"root", *values} - seen)):
-            raise bad_line(file, began, f"frame {numbers[-1]} has no line for {lacking[0]!r}")
-
-    for line, text in enumerate(lines, 1):
-        name, *words = text.partition("#")[0].lower().split() or [""]
-        if name in counts:
-            if not numbers or name in seen:
-                raise bad_line(file, line, f"a frame number is missing before this {name!r}")
-            if name not in values:
-                if len(numbers) > 1:
-                    raise bad_line(file, line, f"{name!r} is missing from the earlier frames")
-                values[name] = array("d")
-            seen.add(name)
-            values[name].extend(parse_numbers(words, counts[name], file, line))
-        elif name.isdecimal() and len(name) < 10 and not words:
-            check_frame()
-            if numbers and int(name) <= numbers[-1]:
-                raise bad_line(file, line, f"frame {name} comes after frame {numbers[-1]}")
-            numbers.append(int(name))
-            seen, began = set(), line
+    frames: dict[int, int] = {}
+    by_bone: dict[str, list[int]] = {"root": []}
+    for word, rows in by_word.items():
+        name = word.lower()
+        if name in skeleton.bones:
+            by_bone[name] = sorted(by_bone.get(name, []) + rows)
+        elif name.isdecimal() and len(name) < 10:
+            frames |= dict.fromkeys(rows, int(name))
         elif name in (":degrees", ":radians"):
             degrees_per_unit = 1.0 if name == ":degrees" else math.degrees(1)
-        elif name and not name.startswith(":"):
-            cause = f"the skeleton has no bone {name[:40]!r}. {suggest(name[:40], counts)}"
-            raise bad_line(file, line, cause)
-    check_frame()
-    if not numbers:
+        elif name[0] not in "#:":
+            cause = f"the skeleton has no bone {name[:40]!r}. {suggest(name[:40], skeleton.bones)}"
+            raise bad_line(file, rows[0] + 1, cause)
+    if not frames:
         raise bad_line(file, len(lines), "the file ends before its first frame")
-    return numbers, {
-        name: {
-            freedom: column * (degrees_per_unit if freedom in ROTATIONS else skeleton.mm_per_unit)
-            for freedom, column in zip(
-                skeleton.bones[name].freedoms, np.reshape(flat, (len(numbers), -1)).T, strict=True
-            )
-        }
-        for name, flat in values.items()
-    }
+    starts = sorted(frames)
+    for before, row in pairwise(starts):
+        if frames[row] <= frames[before]:
+            raise bad_line(file, row + 1, f"frame {frames[row]} comes after frame {frames[before]}")
+
+    channels = {}
+    for name, rows in by_bone.items():
+        owners = np.searchsorted(starts, rows) - 1
+        for at in np.flatnonzero(np.diff(owners, prepend=-1) == 0):
+            raise bad_line(file, rows[at] + 1, f"a frame number is missing before this {name!r}")
+        if len(rows) < len(starts):
+            row = starts[np.setdiff1d(np.arange(len(starts)), owners)[0]]
+            raise bad_line(file, row + 1, f"frame {frames[row]} has no line for {name!r}")
+        freedoms = skeleton.bones[name].freedoms
+        units = [degrees_per_unit if f in ROTATIONS else skeleton.mm_per_unit for f in freedoms]
+        values = _values(lines, rows, len(freedoms), file) * units
+        channels[name] = dict(zip(freedoms, values.T, strict=True))
+    return [frames[row] for row in starts], channels
+
+
+def _values(lines: list[str], rows: list[int], count: int, file: Readable) -> np.ndarray:
+    """The `count` numbers after the name on each of these lines."""
+    with suppress(ValueError):
+        layout = [("name", "U1"), ("values", float, (count,))]
+        values = np.loadtxt([lines[row] for row in rows], layout, ndmin=1)["values"]
+        return np.asarray_chkfinite(values)
+    words = {row + 1: lines[row].partition("#")[0].split()[1:] for row in rows}
+    return np.array([parse_numbers(found, count, file, line) for line, found in words.items()])
 
 
 def _joint_bones(skeleton: Skeleton, file: Readable) -> dict[str, str]:

@@ -39,7 +39,10 @@ def check_plugin(
         if name == its_name or origin.lower().replace("_", "-") in (package, f"gaitbench-{package}")
     ]
     if not offered:
-        names = {*registry.origins.values(), *(name for _, name in registry.origins)}
+        names = {
+            *registry.origins.values(),
+            *(n for kind, n in registry.origins if kind in CONTRACTS),
+        }
         raise UserError(
             f"There is no plugin '{name}'. {suggest(name, names)}\n"
             f"If it is a folder that you made, first type: pip install -e ./{name}"

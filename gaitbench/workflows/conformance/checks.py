@@ -1,5 +1,6 @@
 """The checks that every kind of component must pass."""
 
+import copy
 import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -43,10 +44,11 @@ def run_checks(part: str, component: Component, exercise: Exercise) -> Iterator[
     before = digest(exercise.inputs())
 
     def answer(asked: list[Any]) -> list[Any]:
-        # A copy, as a worker gets it, so that no check sees what another left in the component.
-        return exercise.answer(cloudpickle.loads(cloudpickle.dumps(component)), asked)
+        # A copy, so that no check sees what another left in the component.
+        return exercise.answer(copy.deepcopy(component), asked)
 
     def keeps_its_contract() -> None:
+        cloudpickle.dumps(component)  # as it is sent to workers
         answers.extend(answer(probes))
         require(any(each is not None for each in answers), "it calls every example unusable")
 
