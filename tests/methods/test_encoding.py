@@ -140,7 +140,7 @@ def test_an_empty_cell_is_zero_and_an_empty_track_unusable():
     assert not lower.any()
     with pytest.raises(Unusable, match="no trajectories"):
         described(fisher, trajectories(0))
-    with pytest.raises(UserError, match="0 trajectories in 1 recordings"):
+    with pytest.raises(UserError, match="0 local descriptors in 1 recordings"):
         fitted(fisher, [trajectories(0)])
 
 

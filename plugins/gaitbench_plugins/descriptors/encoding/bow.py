@@ -8,6 +8,7 @@ from pydantic import Field
 from gaitbench.api import Rng
 from gaitbench_plugins.descriptors.encoding.encoder import Encoder
 from gaitbench_plugins.descriptors.encoding.kmeans import fit_words, nearest_words
+from gaitbench_plugins.descriptors.encoding.sampling import clamped
 
 
 class Bow(Encoder):
@@ -16,7 +17,7 @@ class Bow(Encoder):
     words: int = Field(1000, ge=1, le=20_000, description="The size of the dictionary.")
 
     def learn(self, x: np.ndarray, rng: Rng) -> Sequence[np.ndarray]:
-        return [fit_words(x, self.clamped("words", len(x)), rng)]
+        return [fit_words(x, clamped(self.words, "words", len(x)), rng)]
 
     def encode(
         self, x: np.ndarray, dictionary: Sequence[np.ndarray], cells: np.ndarray, count: int

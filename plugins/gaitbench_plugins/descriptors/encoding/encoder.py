@@ -15,15 +15,11 @@ from gaitbench.api import (
     Rng,
     Trajectories,
     Unusable,
-    UserError,
     note,
     suggest,
 )
+from gaitbench_plugins.descriptors.encoding.sampling import PCA_ROWS, draw_sample
 from gaitbench_plugins.transforms.axes import principal_axes
-
-SAMPLED_TRACKS = 1000
-ROWS_PER_ENTRY = 5  # fewer trajectories than this cannot place a Gaussian or a word
-PCA_ROWS = 30_000
 
 Divisions = Annotated[int, Field(ge=1, le=16)]
 
@@ -79,7 +75,7 @@ class Encoder(Descriptor):
     def fit(self, tracks: Sequence[Trajectories], labels: np.ndarray, rng: Rng) -> Model:
         from scipy.linalg import block_diag
 
-        sample = self._sample(tracks, rng)
+        sample = draw_sample(tracks, self._some, self.samples, rng)
         values = np.arange(sample.shape[1])
         columns = [values[DCS_PARTS[part]] for part in self.parts]
         by_part = self.dictionary_per_part or 0 < self.pca < 1
@@ -109,31 +105,9 @@ class Encoder(Descriptor):
             encodings.append(self.encode(x, [model[name] for name in names], cells, count))
         return np.hstack(encodings).ravel()
 
-    def clamped(self, parameter: str, rows: int) -> int:
-        """The size of dictionary that `parameter` asks for, or that so many rows can support."""
-        wanted: int = getattr(self, parameter)
-        size = min(wanted, max(1, rows // ROWS_PER_ENTRY))
-        if size < wanted:
-            note(f"descriptor: {size} of {wanted} {parameter}, for only {rows} trajectories")
-        return size
-
-    def _sample(self, tracks: Sequence[Trajectories], rng: Rng) -> np.ndarray:
-        chosen = rng.permutation(len(tracks))[:SAMPLED_TRACKS]
-        drawn, wanted = [], self.samples
-        for done, index in enumerate(chosen):
-            track = tracks[int(index)]
-            share = wanted // (len(chosen) - done)
-            rows = rng.permutation(np.flatnonzero(self._in_body(track)))[:share]
-            drawn.append(replace(track, codes=track.codes[rows]).descriptors())
-            wanted -= len(rows)
-        if self.samples - wanted < 2:
-            raise UserError(
-                f"Cannot learn a dictionary from {self.samples - wanted} trajectories "
-                f"in {len(tracks)} recordings."
-            )
-        sample = np.concatenate(drawn)
-        drawn.clear()
-        return rng.permutation(sample)
+    def _some(self, track: Trajectories, most: int, rng: Rng) -> np.ndarray:
+        rows = rng.permutation(np.flatnonzero(self._in_body(track)))[:most]
+        return replace(track, codes=track.codes[rows]).descriptors()
 
     def _axes(self, x: np.ndarray) -> np.ndarray:
         if not self.pca:

@@ -8,6 +8,7 @@ from pydantic import Field
 from gaitbench.api import Rng
 from gaitbench_plugins.descriptors.encoding.encoder import Encoder
 from gaitbench_plugins.descriptors.encoding.mixture import Mixture, fisher_vectors, fit_mixture
+from gaitbench_plugins.descriptors.encoding.sampling import clamped
 
 
 class Fisher(Encoder):
@@ -21,7 +22,7 @@ class Fisher(Encoder):
     gaussians: int = Field(100, ge=1, le=4096, description="The size of the mixture.")
 
     def learn(self, x: np.ndarray, rng: Rng) -> Sequence[np.ndarray]:
-        return fit_mixture(x, self.clamped("gaussians", len(x)), rng)
+        return fit_mixture(x, clamped(self.gaussians, "gaussians", len(x)), rng)
 
     def encode(
         self, x: np.ndarray, dictionary: Sequence[np.ndarray], cells: np.ndarray, count: int
