@@ -12,6 +12,7 @@ from gaitbench.media.mocap.cycles import (
 )
 from gaitbench.media.mocap.joints_csv import read_joints_csv, write_joints_csv
 from gaitbench.media.mocap.markers import frame_numbers, poses_from_markers
+from gaitbench.media.mocap.recordings import holds_poses, load_poses, with_skeleton
 from gaitbench.media.mocap.trc import read_trc, write_trc
 
 __all__ = [
@@ -20,12 +21,15 @@ __all__ = [
     "find_cycles",
     "frame_numbers",
     "frame_times",
+    "holds_poses",
+    "load_poses",
     "poses_from_markers",
     "read_acclaim",
     "read_joints_csv",
     "read_trc",
     "smooth",
     "walking_direction",
+    "with_skeleton",
     "write_acclaim",
     "write_joints_csv",
     "write_trc",

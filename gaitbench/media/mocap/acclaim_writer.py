@@ -44,7 +44,7 @@ def write_acclaim(poses: Poses, asf: Path, amc: Path) -> None:
     ends = {"root": at["pelvis"]}
     level = np.zeros_like(yaw)
     channels = {"root": np.column_stack([at["pelvis"] * units, level, np.degrees(yaw), level])}
-    blocks = []
+    blocks: list[str] = []
     for name, (parent, joint) in _BONES.items():
         ends[name] = at[joint]
         local = turns[parent].inv().apply(ends[name] - ends[parent])

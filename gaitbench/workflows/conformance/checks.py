@@ -72,13 +72,13 @@ def run_checks(part: str, component: Component, exercise: Exercise) -> Iterator[
         cause = "a probe's result changed without the others; learn only in `fit`"
         require(alike(answer(probes[-1:]), answers[-1:]), cause)
 
-    essential = {
+    essential: dict[str, Callable[[], object]] = {
         "keeps its contract": keeps_its_contract,
         "input untouched": untouched,
         "finite": partial(finite, answers),
         "repeatable": repeatable,
     }
-    further = {
+    further: dict[str, Callable[[], object]] = {
         "independent of order": in_any_order,
         "independent of other probes": alone,
         "tells people apart": partial(exercise.judge, answers),

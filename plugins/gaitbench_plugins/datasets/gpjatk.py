@@ -8,7 +8,7 @@ from pathlib import Path
 from gaitbench.api import BadFile, Dataset, Poses, Sample, Source, Video, note
 from gaitbench.media.cameras import read_tsai
 from gaitbench.media.files import File
-from gaitbench.media.mocap import frame_numbers, read_acclaim, read_joints_csv
+from gaitbench.media.mocap import frame_numbers, load_poses, read_joints_csv
 from gaitbench.media.names import is_image, is_video
 from gaitbench.media.recordings import load_video
 from gaitbench.media.sources import Files
@@ -85,7 +85,7 @@ class Gpjatk(Dataset):
     def load(self, sample: Sample, modality: str) -> Video | Poses:
         source = sample.sources[modality]
         if isinstance(source, Files):
-            return _read_motion(source.files)
+            return load_poses(source.files, VIDEO_FPS * MOCAP_STEP)
         assert isinstance(source, View)
         if not source.calibration:
             camera = sample.attributes["camera"]
@@ -100,7 +100,7 @@ class Gpjatk(Dataset):
             return None
         if view.truth[0].suffix == ".csv":
             return read_joints_csv(view.truth[0], VIDEO_FPS)
-        take = _read_motion(view.truth)
+        take = load_poses(view.truth, VIDEO_FPS * MOCAP_STEP)
         named = _CAMERA.fullmatch(view.video.name.lower())
         numbers = frame_numbers(take) - MOCAP_STEP * int((named and named[2]) or 0)
         filmed = (numbers >= 0) & (numbers % MOCAP_STEP == 0)
@@ -133,12 +133,6 @@ def _sample(names: _Walk, camera: str, sources: dict[str, Source]) -> Sample:
     attributes = {"sequence": f"s{sequence}", "condition": condition}
     attributes |= {"camera": camera} if camera else {}
     return Sample(f"p{person}/s{sequence}/{camera or 'mocap'}", f"p{person}", attributes, sources)
-
-
-def _read_motion(files: tuple[File, ...]) -> Poses:
-    if len(files) < 2:
-        raise BadFile(files[0], "its skeleton, an .asf file beside it, is missing")
-    return read_acclaim(files[1], files[0], VIDEO_FPS * MOCAP_STEP)
 
 
 def _survey(root: Path) -> tuple[dict[_Walk, _Parts], _Parts]:
