@@ -17,7 +17,7 @@ from gaitbench.media.video import open_video
 
 
 def rows() -> Iterable[Row]:
-    """The peer only computes flow; ours also decodes, tracks, fits, encodes, classifies and logs."""
+    """The peer only computes flow; ours goes from the files to a logged result."""
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         for subjects in (range(1, 3), range(3, 11)):

@@ -26,6 +26,7 @@ def content_digests(
     new = [key for key, stamp in stamps.items() if stamp not in memo]
     if new:
         progress.expect({"hash": len(new)})
+        progress.start("hash")
         try:
             for _ in range(3):
                 _hash(

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from gaitbench.api import BadFile, Features, Sample, Unusable
+from gaitbench.engine.branch import Feed
 from gaitbench.engine.keys import key_of, source_hash
-from gaitbench.engine.plan import Feed
 from gaitbench.media.embeddings import read_embeddings, spelling
 from gaitbench.media.sources import Files
 

@@ -58,8 +58,10 @@ class Progress:
                 self._bars.reset(self._ids[stage], start=False, total=counts[stage])
                 self._left[stage] = counts[stage]
 
-    def advance(self, stage: str, steps: int = 1) -> None:
+    def start(self, stage: str) -> None:
         self._bars.start_task(self._ids[stage])
+
+    def advance(self, stage: str, steps: int = 1) -> None:
         self._bars.advance(self._ids[stage], steps)
         self._left[stage] -= steps
 

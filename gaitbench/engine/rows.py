@@ -10,7 +10,7 @@ from gaitbench.api import UserError, note
 from gaitbench.engine import store
 from gaitbench.engine.chain import Chain
 from gaitbench.engine.describing import common_width
-from gaitbench.engine.keys import rng_for
+from gaitbench.engine.keys import key_of, rng_for
 from gaitbench.engine.tasks import blaming
 
 MAX_FIT_VALUES = 100_000_000  # keeps a worker within 1 GB
@@ -21,20 +21,29 @@ class Rows:
     """The feature rows of some walks, as chunks in the cache."""
 
     chunks: tuple[str, ...]
+    members: np.ndarray  # for each recording in the chunks, whether it is one of these
     walks: np.ndarray  # for each recording, which of the walks it belongs to
     subjects: np.ndarray  # for each recording
+
+    @property
+    def key(self) -> str:
+        return key_of(self.chunks, self.members.tolist(), self.subjects.tolist())
 
     def layout(self, descriptor: object) -> tuple[np.ndarray, int]:
         """The recording that each row came from, and the rows' width."""
         heads = [store.read(chunk, ["counts", "width"]) for chunk in self.chunks]
-        counts = np.concatenate([head["counts"] for head in heads] or [np.empty(0, int)])
+        counts = np.concatenate([head["counts"] for head in heads] or [np.empty(0, int)])[
+            self.members
+        ]
         width = common_width(descriptor, [int(head["width"]) for head in heads])
         return np.repeat(np.arange(len(counts)), counts), width
 
     def blocks(self, wanted: np.ndarray) -> Iterator[np.ndarray]:
-        start = 0
+        start = first = 0
         for chunk in self.chunks:
-            rows = store.read(chunk, ["rows"])["rows"]
+            rows, counts = store.read(chunk, ["rows", "counts"]).values()
+            members, first = self.members[first : first + len(counts)], first + len(counts)
+            rows = rows if members.all() else rows[np.repeat(members, counts)]
             chosen, start = wanted[start : start + len(rows)], start + len(rows)
             if chosen.any():
                 yield rows if chosen.all() else rows[chosen]

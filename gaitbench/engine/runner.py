@@ -12,6 +12,7 @@ from gaitbench.api import UserError
 from gaitbench.api.errors import collect_notes
 from gaitbench.api.home import home
 from gaitbench.engine import store
+from gaitbench.engine.branch import Feed, Graph
 from gaitbench.engine.conclusion import make_record
 from gaitbench.engine.digests import content_digests
 from gaitbench.engine.embeddings import embedding_feed
@@ -19,7 +20,7 @@ from gaitbench.engine.executors import Workers, open_workers
 from gaitbench.engine.experiment import Data, Experiment, Request, prepare
 from gaitbench.engine.keys import key_of
 from gaitbench.engine.matching import read_cells
-from gaitbench.engine.plan import Feed, Graph, Plan
+from gaitbench.engine.plan import Plan
 from gaitbench.engine.preflight import worker_check
 from gaitbench.engine.progress import Progress
 from gaitbench.engine.record import Run

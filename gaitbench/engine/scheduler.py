@@ -103,6 +103,7 @@ class Scheduler:
         return batch
 
     def _submit(self, batch: list[Task]) -> None:
+        self.progress.start(batch[0].stage)
         call = partial(perform, [(task.key, task.work) for task in batch])
         self.in_flight[self.workers.submit(call)] = batch
 

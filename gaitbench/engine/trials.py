@@ -168,7 +168,7 @@ def _walk_maker(vote: str) -> Callable[[Iterable[Sample]], Walks]:
             if keys not in made:
                 made[keys] = Walk("-".join(name), group[0].subject, tuple(group))
             walks.append(made[keys])
-        return tuple(walks)
+        return tuple(sorted(walks, key=lambda walk: walk.key))
 
     return as_walks
 

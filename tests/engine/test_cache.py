@@ -4,6 +4,7 @@ import numpy as np
 
 import gaitbench
 from gaitbench.engine import scheduler, store
+from support.toy import write_toys
 
 
 def test_only_the_stages_after_a_change_are_redone(toys, events):
@@ -25,6 +26,21 @@ def test_methods_of_one_call_track_each_recording_once(toys, events):
     method = toys.pop("method")
     gaitbench.run_all([method, {"extends": str(method), "descriptor": "cycles"}], **toys)
     assert events().count("track") == 30
+
+
+def test_folds_share_the_rows_of_a_descriptor_that_learns_nothing(tmp_path, events):
+    toys = write_toys(tmp_path, noise=1.0)
+    (toys["root"] / "s00-2-c0.txt").write_text("")
+    everything = {"protocol.gallery.take": "1..5", "protocol.probes.take": "1..5"}
+    settings = {
+        "descriptor.name": "cycles",
+        "protocol.repeat": {"kind": "leave-out", "over": "take"},
+    }
+    folds = gaitbench.run(**toys, settings=everything | settings)
+    assert events().count("cycles") == 29
+    last = {"descriptor.name": "cycles", "protocol.gallery.take": "1..4", "protocol.probes.take": 5}
+    alone = gaitbench.run(**toys, settings=last)
+    np.testing.assert_array_equal(folds.cells[-1].scores, alone.cells[0].scores)
 
 
 def test_editing_a_plugin_redoes_its_stage_alone(toys, events, tmp_path):

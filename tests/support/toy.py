@@ -117,6 +117,7 @@ class Cycles(api.Descriptor):
     accepts: ClassVar = (api.Features,)
 
     def describe(self, track, model):
+        record("cycles")
         return track.rows + np.array([[-0.01], [0], [0.01]])
 
 
