@@ -24,7 +24,7 @@ from gaitbench_plugins.trackers.apso.survey import Mending, survey
 from gaitbench_plugins.trackers.apso.verdict import checked
 from gaitbench_plugins.trackers.apso.windows import Glimpse, Windows, glimpses
 
-SURVEYED_FRAMES = 150
+SURVEYED_GLIMPSES = 40
 STRETCH = 200  # frames that are refined together; at most half as many again are held
 SHORTEST_STRETCH = 0.4  # seconds
 CLEAN_OVERLAP = 0.88  # below this, part of the walker is probably in the scene
@@ -80,19 +80,18 @@ class Capture:
     def _fit(self, skipped: np.ndarray, length: int | None) -> FittedPoses:
         def look(cameras: list[Camera]) -> Iterator[Glimpse]:
             moments = islice(in_step(self.videos, skipped), length)
-            seen = glimpses(moments, self.scenes, cameras)
-            return (g for g in seen if np.isfinite(g.landmarks[:, 0, 0]).sum() >= 2)
+            return glimpses(moments, self.scenes, cameras, self.videos[0].fps)
 
         later = look(self.cameras)
-        first = list(islice(later, SURVEYED_FRAMES))
+        first = list(islice(later, SURVEYED_GLIMPSES))
         if not first:
             raise Unusable("nobody is seen whole by two cameras at once")
         mending, height = survey(self.cameras, np.array([g.landmarks for g in first]))
-        seen = look(mending.apply(self.cameras)) if mending.needed else chain(first, later)
-        del first
+        seen = look(mending.apply(self.cameras)) if mending.needed else chain(iter(first), later)
+        del first  # so that its frames are freed as they are used
 
         follower = self.follower(height)
-        stretches = _stretches((g.windows for g in seen if g.windows), follower.fps)
+        stretches = _stretches(chain.from_iterable(g.frames for g in seen), follower.fps)
         parts = [follower.follow(frames, len(self.videos)) for frames in stretches]
         if not parts:
             raise Unusable(f"the cameras never agree on a walker for {SHORTEST_STRETCH} s on end")

@@ -17,7 +17,7 @@ from gaitbench_plugins.trackers.apso.kinematics import (
     Y1,
 )
 
-SPACING = 4.0  # pixels between the points of a contour
+SPACING = 5.0  # pixels between the points of a contour
 SILHOUETTE_REACH = 8  # pixels along the normal in which the silhouette's border is sought
 EDGE_REACH = 4  # and an edge within the silhouette
 CLEAR_EDGE = 30.0  # grey levels over two pixels

@@ -30,15 +30,15 @@ class Fitness:
     """
 
     def __init__(self, windows: Windows, still: np.ndarray) -> None:
-        self.windows = windows
-        outlines = _cell_outlines(still, windows)
+        self.windows, self.projections = windows, _TO_CELLS @ windows.projections
+        outlines = outline(still, self.projections)
         areas, covered = _areas(outlines, windows.silhouettes, windows.visible)
         self.still_areas, self.free = areas.sum(1), windows.visible & ~covered
         self.still_edges = _edge_nearness(outlines, windows.nearness)
-        self.still_count, self.seen = len(still), _seen(windows).sum()
+        self.still_count, self.seen = len(still), max(float(_seen(windows).sum()), 1)
 
     def __call__(self, cones: np.ndarray) -> np.ndarray:
-        outlines = _cell_outlines(cones, self.windows)
+        outlines = outline(cones, self.projections)
         areas = _areas(outlines, self.windows.silhouettes, self.free)[0].sum(1) + self.still_areas
         edges = _edge_nearness(outlines, self.windows.nearness) + self.still_edges
         edges /= len(cones) + self.still_count
@@ -47,21 +47,18 @@ class Fitness:
 
 def overlaps(cones: np.ndarray, windows: Windows) -> np.ndarray:
     """The overlap in each view, (views, n), from 0 to 1."""
-    areas = _areas(_cell_outlines(cones, windows), windows.silhouettes, windows.visible)[0]
-    return _overlap(areas, _seen(windows))
-
-
-def _cell_outlines(cones: np.ndarray, windows: Windows) -> np.ndarray:
-    return outline(cones, _TO_CELLS @ windows.projections)
+    outlines = outline(cones, _TO_CELLS @ windows.projections)
+    areas = _areas(outlines, windows.silhouettes, windows.visible)[0]
+    return _overlap(areas, np.maximum(_seen(windows), 1))
 
 
 def _seen(windows: Windows) -> np.ndarray:
     return np.bitwise_count(windows.silhouettes & windows.visible).sum(1, keepdims=True)
 
 
-def _overlap(areas: np.ndarray, seen: np.ndarray) -> np.ndarray:
+def _overlap(areas: np.ndarray, seen: np.ndarray | float) -> np.ndarray:
     shared, drawn = areas.astype(np.float32)
-    return (shared / np.maximum(drawn, 1) + shared / np.maximum(seen, 1).astype(np.float32)) / 2
+    return shared * (0.5 / np.maximum(drawn, 1) + 0.5 / seen)
 
 
 @njit(inline="always")

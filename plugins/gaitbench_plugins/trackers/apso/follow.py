@@ -16,11 +16,11 @@ from gaitbench_plugins.trackers.apso.search import PREDICTED_SCATTER, Search
 from gaitbench_plugins.trackers.apso.windows import Windows
 
 SLOWEST_WALK = 400  # mm a second; anyone slower may face any way
-MEASURED_FRAMES = 8
-START_BUDGET = 300, 20  # particles and iterations, whatever the tracking has
+MEASURED_FRAMES = 6
+START_BUDGET = 192, 20  # particles and iterations, whatever the tracking has
 LOST_BELOW = 0.85  # of the usual overlap
 MOMENTUM = 0.8
-FINAL_TOLERANCES = 2, 2, 1.5, 1.5, 1  # pixels, for each round over the whole stretch
+FINAL_TOLERANCES = 2, 2, 1.5, 1  # pixels, for each round over the whole stretch
 SETTLING_SECONDS = 2  # the shape that is measured over this long is kept
 
 

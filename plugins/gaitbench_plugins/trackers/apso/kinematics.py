@@ -12,18 +12,29 @@ CONE_VALUES = 16  # two ends, the first end's three semi-axes, and the other end
 # An outline is swept by the ellipse ((dx - shear * dy) / aspect)² + dy² = radius².
 X0, Y0, R0, DEPTH0, X1, Y1, R1, DEPTH1, SHEAR, ASPECT = range(10)
 NEAREST = 200  # mm; what is nearer to a camera is drawn as if it were this far
+_ALL = np.ones(len(body.SEGMENTS), bool)
 
 
-def place(poses: np.ndarray, layout: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each segment's joint (segments, 3, n) and cone (segments, CONE_VALUES, n)."""
+def place(
+    poses: np.ndarray, layout: np.ndarray, wanted: np.ndarray = _ALL
+) -> tuple[np.ndarray, np.ndarray]:
+    """The joints (segments, 3, n), and the cones (segments, CONE_VALUES, n) that are `wanted`."""
     poses = np.ascontiguousarray(poses, np.float32)
     radians = poses * np.float32(np.pi / 180)
-    return _place(poses, np.sin(radians), np.cos(radians), layout, body.PARENT_INDICES, body.TURNS)
+    sines, cosines = np.sin(radians), np.cos(radians)
+    return _place(poses, sines, cosines, layout, body.PARENT_INDICES, body.TURNS, wanted)
+
+
+@njit(fastmath=True, forceinline=True)
+def _offset(out: np.ndarray, start: np.ndarray, axes: np.ndarray, local: np.ndarray) -> None:
+    for p in range(len(out)):
+        along = axes[0, p] * local[0, p] + axes[1, p] * local[1, p] + axes[2, p] * local[2, p]
+        out[p] = start[p] + along
 
 
 @njit(
     "UniTuple(f4[:, :, ::1], 2)"
-    "(f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1], i8[::1], i8[:, ::1])",
+    "(f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1], i8[::1], i8[:, ::1], b1[::1])",
     cache=True,
     fastmath=True,
 )
@@ -34,33 +45,35 @@ def _place(
     layout: np.ndarray,
     parents: np.ndarray,
     turns: np.ndarray,
+    wanted: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    count = poses.shape[1]
+    count, filled = poses.shape[1], 0
+    needed = np.zeros(len(parents), np.bool_)
+    for segment in range(len(parents) - 1, -1, -1):
+        filled += wanted[segment]
+        needed[segment] |= wanted[segment]
+        needed[parents[segment]] |= needed[segment]
     pivots = np.empty((len(parents), 3, count), np.float32)
-    cones = np.empty((len(parents), CONE_VALUES, count), np.float32)
-    axes = np.zeros((len(parents), 3, 3, count), np.float32)  # segment, own axis, world axis
-    for i in range(3):
-        for p in range(count):
-            axes[0, i, i, p] = 1
-            pivots[0, i, p] = poses[i, p]
-    for segment in range(len(parents)):
-        parent, own, sizes = parents[segment], axes[segment], layout[segment]
-        for i in range(3 if segment else 0):
+    cones = np.empty((filled, CONE_VALUES, count), np.float32)
+    axes = np.empty((len(parents), 3, 3, count), np.float32)  # segment, own axis, world axis
+    filled = 0
+    for s in range(len(parents)):
+        if not needed[s]:
+            continue
+        parent = parents[s]
+        for i in range(3):
             for j in range(3):
                 for p in range(count):
-                    own[j, i, p] = axes[parent, j, i, p]
-            for p in range(count):
-                pivots[segment, i, p] = pivots[parent, i, p] + (
-                    own[0, i, p] * sizes[0, p]
-                    + own[1, i, p] * sizes[1, p]
-                    + own[2, i, p] * sizes[2, p]
-                )
+                    axes[s, j, i, p] = axes[parent, j, i, p] if s else np.float32(i == j)
+            start = pivots[parent, i] if s else poses[i]
+            _offset(pivots[s, i], start, axes[s, :, i], layout[s, 0:3])
         for turn in range(len(turns)):
-            if turns[turn, 0] != segment or turns[turn, 2] == 0:
+            if turns[turn, 0] != s or turns[turn, 2] == 0:
                 continue
             sign = np.float32(turns[turn, 2])
             for i in range(3):
-                first, second = own[(turns[turn, 1] + 1) % 3, i], own[(turns[turn, 1] + 2) % 3, i]
+                first = axes[s, (turns[turn, 1] + 1) % 3, i]
+                second = axes[s, (turns[turn, 1] + 2) % 3, i]
                 for p in range(count):
                     sine, cosine, a, b = (
                         sign * sines[turn, p],
@@ -69,21 +82,17 @@ def _place(
                         second[p],
                     )
                     first[p], second[p] = cosine * a + sine * b, cosine * b - sine * a
+        if not wanted[s]:
+            continue
         for i in range(3):
-            for end in (0, 3):
-                target, local = cones[segment, end + i], sizes[3 + end :]
-                for p in range(count):
-                    target[p] = pivots[segment, i, p] + (
-                        own[0, i, p] * local[0, p]
-                        + own[1, i, p] * local[1, p]
-                        + own[2, i, p] * local[2, p]
-                    )
+            _offset(cones[filled, i], pivots[s, i], axes[s, :, i], layout[s, 3:6])
+            _offset(cones[filled, 3 + i], pivots[s, i], axes[s, :, i], layout[s, 6:9])
             for j in range(3):
-                target, radius = cones[segment, 6 + 3 * j + i], sizes[9 + j]
                 for p in range(count):
-                    target[p] = own[j, i, p] * radius[p]
+                    cones[filled, 6 + 3 * j + i, p] = axes[s, j, i, p] * layout[s, 9 + j, p]
         for p in range(count):
-            cones[segment, 15, p] = sizes[12, p]
+            cones[filled, 15, p] = layout[s, 12, p]
+        filled += 1
     return pivots, cones
 
 

@@ -15,7 +15,8 @@ CONTOUR_ERROR = 1.5  # pixels; more than one point's error, as neighbours err to
 STEP = 0.5  # degrees or mm, for derivatives
 DAMPING = 1 / (8 * body.JOLT) ** 2
 HEADING_SPREAD = 8.0  # degrees between where a walker faces and where they go
-LOOSER_ON_THE_SPOT = 3  # someone who is not walking may take any posture
+LOOSER_ON_THE_SPOT = 2.5  # someone who is not walking may take any posture
+POSTURE_TRUST = 0.25  # any more would draw everyone's gait towards the same
 SHAPE_FRAMES = 10  # frames err alike, so however many there are, they count as this many
 
 
@@ -48,14 +49,14 @@ class Linearised:
         return flat.T @ chained[:, :-1].reshape(flat.shape), chained[:, -1].sum(0) / CONTOUR_ERROR
 
 
-def posture_prior(course: float) -> tuple[np.ndarray, np.ndarray]:
+def posture_prior(course: float, trust: float = POSTURE_TRUST) -> tuple[np.ndarray, np.ndarray]:
     """The usual pose of someone going in a direction (NaN if on the spot), and its weights."""
     rest, weights = body.REST.copy(), 1 / body.SPREAD**2
     if np.isfinite(course):
         rest[body.HEADING], weights[body.HEADING] = course, 1 / HEADING_SPREAD**2
     else:
         weights /= LOOSER_ON_THE_SPOT**2
-    return rest, weights
+    return rest, trust * weights
 
 
 def away(pose: np.ndarray, rest: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """The swarm's search for the pose in one frame."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from gaitbench.api import Rng
@@ -12,14 +10,24 @@ from gaitbench_plugins.trackers.apso.refine import away, posture_prior
 from gaitbench_plugins.trackers.apso.swarm import minimise
 from gaitbench_plugins.trackers.apso.windows import Windows
 
-WHOLE = np.arange(len(body.FREEDOMS))
-TRUNK = body.freedoms_of("pelvis", "torso", "head")
-LEGS = body.freedoms_of("thigh", "shin", "foot")
-ARMS = body.freedoms_of("arm")
-PARTS = ((TRUNK, 0.2), (LEGS, 0.45), (ARMS, 0.35))  # each with its share of the iterations
+
+class Part:
+    """Some of the body's freedoms, and the segments that they move."""
+
+    def __init__(self, *segments: str) -> None:
+        self.freedoms = body.freedoms_of(*segments)
+        self.moving = body.moved_by(self.freedoms)
+        self.limits = body.LOW[self.freedoms], body.HIGH[self.freedoms]
+
+
+WHOLE, TRUNK = Part(*body.SEGMENTS), Part("pelvis", "torso", "head")
+LEGS, ARMS = Part("thigh", "shin", "foot"), Part("arm")
+TURNS = (TRUNK, 0.1), (LEGS, 0.55), (ARMS, 1.0)  # each until this share of the iterations
 POSTURE_COST = 0.0004  # of an angle one spread from rest
 FRESH_SHARE = 0.15  # of the particles take their limbs from any moment of a walk
+PELVIS_ABOVE_MIDDLE = 120  # mm
 LANES = 16  # swarms are scored in multiples of this, which the processor does fastest
+DRAWS = 16  # swarms' worth of random numbers are drawn once, and dealt from at random places
 
 # How far the swarm is scattered at 25 frames a second: about a predicted pose, and the last one.
 PREDICTED_SCATTER = 2 * body.JOLT
@@ -27,79 +35,80 @@ PLAIN_SCATTER = np.r_[30, 30, 10, 2.5 * body.JOLT[3:]]
 START_SCATTER = np.r_[50, 50, 40, 8, body.SPREAD[4:] / 4]
 
 
-@dataclass
 class Search:
-    shape: np.ndarray
-    particles: int
-    iterations: int
-    rng: Rng
-
-    def __post_init__(self) -> None:
-        self._layout = body.layout(
-            np.tile(self.shape[:, None], -(-self.particles // LANES) * LANES)
-        )
+    def __init__(self, shape: np.ndarray, particles: int, iterations: int, rng: Rng) -> None:
+        self.particles, self.iterations, self.rng = particles, iterations, rng
+        self.one_layout = body.layout(shape[:, None])
+        self.layout = np.repeat(self.one_layout, -(-particles // LANES) * LANES, axis=2)
+        self.noise = rng.standard_normal((len(body.FREEDOMS), DRAWS * particles), np.float32)
+        self.walking = body.walking_poses(DRAWS * particles, rng)
 
     def plain(self, last: np.ndarray, windows: Windows, pace: float) -> np.ndarray:
         """The paper's step: one swarm over the whole body, scattered about the last pose."""
         swarm = self._scatter(last, PLAIN_SCATTER * pace)
-        return self._fly(swarm, WHOLE, windows, None, self.iterations)[0]
+        return self._fly(swarm, WHOLE, windows, posture_prior(np.nan, 0), self.iterations)[0]
 
     def by_part(
         self, pose: np.ndarray, windows: Windows, course: float, scatter: np.ndarray
     ) -> tuple[np.ndarray, float]:
         """The trunk, the legs, then the arms. Fresh particles free swapped or lost limbs."""
-        ends = np.cumsum([0, *(share for _, share in PARTS)]) * self.iterations
-        fresh = round(FRESH_SHARE * self.particles)
-        cost = np.inf
-        for (part, _), iterations in zip(PARTS, np.diff(ends.round().astype(int)), strict=True):
-            swarm = self._scatter(pose, scatter)
-            if part is not TRUNK:
-                swarm[:, 1 : 1 + fresh] = body.walking_poses(fresh, self.rng)
-            if iterations:
-                pose, cost = self._fly(swarm, part, windows, course, iterations)
+        prior, fresh = posture_prior(course, POSTURE_COST), int(FRESH_SHARE * self.particles)
+        done, cost = 0, np.inf
+        for part, until in TURNS:
+            if iterations := round(until * self.iterations) - done:
+                swarm = self._scatter(pose, scatter)
+                if part is not TRUNK:
+                    swarm[part.freedoms, 1 : 1 + fresh] = self._deal(self.walking)[
+                        part.freedoms, :fresh
+                    ]
+                pose, cost = self._fly(swarm, part, windows, prior, iterations)
+                done += iterations
         return pose, cost
 
     def start(self, windows: Windows, course: float) -> np.ndarray:
         """A pose from nothing but where the walker is, and where they go if they go anywhere."""
-        found = []
+        prior, found = posture_prior(course, POSTURE_COST), []
         for heading in [course] if np.isfinite(course) else range(0, 360, 60):
             pose = body.REST.copy()
-            pose[body.POSITION] = windows.centre + np.array([0, 0, 120])
+            pose[body.POSITION] = windows.centre + np.array([0, 0, PELVIS_ABOVE_MIDDLE])
             pose[body.HEADING] = heading
-            swarm = self._scatter(pose, START_SCATTER)
-            swarm += body.walking_poses(self.particles, self.rng) - body.REST[:, None]
-            pose = self._fly(swarm, WHOLE, windows, course, self.iterations // 2)[0]
+            swarm = (
+                self._scatter(pose, START_SCATTER) + self._deal(self.walking) - body.REST[:, None]
+            )
+            pose = self._fly(swarm, WHOLE, windows, prior, self.iterations // 2)[0]
             found.append(self.by_part(pose, windows, course, START_SCATTER / 2 + 2 * body.JOLT))
         return min(found, key=lambda pair: pair[1])[0]
 
+    def _deal(self, drawn: np.ndarray) -> np.ndarray:
+        first = self.rng.integers(drawn.shape[1] - self.particles)
+        return drawn[:, first : first + self.particles]
+
     def _scatter(self, pose: np.ndarray, scatter: np.ndarray) -> np.ndarray:
-        noise = self.rng.standard_normal((len(pose), self.particles), np.float32)
-        noise[:, 0] = 0
-        return (pose[:, None] + scatter[:, None] * noise).astype(np.float32)
+        swarm = scatter.astype(np.float32)[:, None] * self._deal(self.noise)
+        swarm[:, 0] = 0
+        return swarm + pose.astype(np.float32)[:, None]
 
     def _fly(
         self,
         swarm: np.ndarray,
-        part: np.ndarray,
+        part: Part,
         windows: Windows,
-        course: float | None,
+        prior: tuple[np.ndarray, np.ndarray],
         iterations: int,
     ) -> tuple[np.ndarray, float]:
-        """Only `part` moves; the rest is as in the first particle. No course, no posture cost."""
-        poses = np.tile(swarm[:, :1], self._layout.shape[-1])
-        used = poses[:, : self.particles]
-        rest, weights = posture_prior(np.nan if course is None else course)
-        weights *= 0 if course is None else POSTURE_COST
-        moving = body.moved_by(part)
-        still = place(swarm[:, :1], self._layout[..., :1].copy())[1][~moving]
-        fitness = Fitness(windows, still)
+        """Only `part` moves; the rest is as in the first particle."""
+        pose = swarm[:, 0].astype(float)
+        poses = np.repeat(swarm[:, :1], self.layout.shape[-1], axis=1)
+        fitness = Fitness(windows, place(swarm[:, :1], self.one_layout, ~part.moving)[1])
+        rest = (pose - away(pose, prior[0])).astype(np.float32)[part.freedoms, None]
+        weights = prior[1][part.freedoms]
 
         def cost(places: np.ndarray) -> np.ndarray:
-            used[part] = places
-            misfit = fitness(place(poses, self._layout)[1][moving])[: self.particles]
-            return misfit + weights @ away(used, rest[:, None]) ** 2
+            poses[part.freedoms, : self.particles] = places
+            misfit = fitness(place(poses, self.layout, part.moving)[1])[: self.particles]
+            return misfit + weights @ np.square(places - rest)
 
-        limits = body.LOW[part], body.HIGH[part]
-        pose = swarm[:, 0].astype(float)
-        pose[part], least = minimise(cost, swarm[part], limits, max(iterations, 1), self.rng)
-        return pose, least
+        places = swarm[part.freedoms]
+        pose[part.freedoms], least = minimise(cost, places, part.limits, iterations, self.rng)
+        others = np.delete(prior[1] * away(pose, prior[0]) ** 2, part.freedoms).sum()
+        return pose, least + others

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numba import njit
 
 from gaitbench.api import Rng
 
@@ -18,16 +19,39 @@ def minimise(
     rng: Rng,
 ) -> tuple[np.ndarray, float]:
     """The best place and its cost. `places` has a column for each particle, as `cost` takes it."""
-    low, high = (limit[:, None] for limit in limits)
-    places = np.clip(places, low, high).astype(np.float32)
-    speeds = np.zeros_like(places)
-    bests, least = places.copy(), cost(places)
-    for constriction in np.linspace(FIRST_CONSTRICTION, LAST_CONSTRICTION, iterations - 1).tolist():
-        own, social = rng.random((2, *places.shape), np.float32)
-        speeds += PULL * (own * (bests - places) + social * (bests[:, [least.argmin()]] - places))
-        speeds *= constriction
-        places = np.minimum(np.maximum(places + speeds, low), high)
+    low, high = (np.asarray(limit, np.float32) for limit in limits)
+    places = np.clip(places, low[:, None], high[:, None], dtype=np.float32, order="C")
+    speeds, bests, least = np.zeros_like(places), places.copy(), cost(places)
+    cooling = (FIRST_CONSTRICTION - LAST_CONSTRICTION) / max(iterations - 2, 1)
+    for step in range(iterations - 1):
+        # One 64-bit draw is four random shares.
+        shares = rng.bit_generator.random_raw(-(-places.size // 2)).view(np.uint16)
+        constriction = FIRST_CONSTRICTION - step * cooling
+        _move(places, speeds, bests, least.argmin(), shares, constriction, low, high)
         costs = cost(places)
-        bests = np.where(costs < least, places, bests)
+        np.copyto(bests, places, where=costs < least)
         least = np.minimum(costs, least)
     return bests[:, least.argmin()], float(least.min())
+
+
+@njit("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], i8, u2[::1], f4, f4[::1], f4[::1])", cache=True)
+def _move(
+    places: np.ndarray,
+    speeds: np.ndarray,
+    bests: np.ndarray,
+    leader: int,
+    shares: np.ndarray,
+    constriction: float,
+    low: np.ndarray,
+    high: np.ndarray,
+) -> None:
+    count, pull = places.shape[1], np.float32(PULL / 65535)
+    for i in range(len(places)):
+        own, social = shares[2 * i * count :], shares[(2 * i + 1) * count :]
+        lead, lowest, highest = bests[i, leader], low[i], high[i]
+        for p in range(count):
+            urge = np.float32(own[p]) * (bests[i, p] - places[i, p])
+            urge += np.float32(social[p]) * (lead - places[i, p])
+            speeds[i, p] = constriction * (speeds[i, p] + pull * urge)
+        for p in range(count):
+            places[i, p] = min(max(places[i, p] + speeds[i, p], lowest), highest)

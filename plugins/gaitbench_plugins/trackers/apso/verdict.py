@@ -14,7 +14,7 @@ MOST_APART = 0.12  # one camera's overlap below the others'
 
 
 def checked(poses: FittedPoses, cameras: Sequence[Camera]) -> FittedPoses:
-    """Without the frames that fit badly. Raises Unusable if they are many, or a camera is at odds."""
+    """Without the frames that fit badly. Unusable if they are many, or a camera is at odds."""
     usual = {
         camera.name: np.nanmedian(overlaps)
         for camera, overlaps in zip(cameras, poses.overlaps.T, strict=True)

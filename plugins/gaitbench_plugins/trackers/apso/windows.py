@@ -1,7 +1,9 @@
 """An upright, undistorted window on the walker in each camera, at one scale in the world."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -14,6 +16,8 @@ WIDTH, HEIGHT = 128, 192
 PIXEL = 12.5  # mm at the walker
 CELL = 2  # the swarm compares cells of this many pixels, so that a row fits one 64-bit word
 EDGE_REACH = 4.0  # cells; a contour any farther from an edge scores nothing
+LOOKS_A_SECOND = 8  # for the walker in the whole frames; the windows stay put in between
+FASTEST = 4000  # mm a second
 NEAREST_WALKER = 1000  # mm from a camera
 MAP_STEP = 16  # the lens is worked out at every so many pixels
 FLOOR_ROW = HEIGHT // 2
@@ -44,41 +48,58 @@ class Windows:
 
 @dataclass(frozen=True)
 class Glimpse:
-    """What the cameras show of the walker in one frame."""
+    """One look for the walker, and the frames until the next."""
 
     landmarks: np.ndarray  # (cameras, 3, 2) as in Blob; NaN where the walker is not whole
-    windows: Windows | None
+    frames: list[Windows]  # none if the cameras do not agree on a place
 
 
 def glimpses(
-    moments: Iterable[Sequence[np.ndarray]], scenes: Sequence[np.ndarray], cameras: Sequence[Camera]
+    moments: Iterable[Sequence[np.ndarray]],
+    scenes: Sequence[np.ndarray],
+    cameras: Sequence[Camera],
+    fps: float,
 ) -> Iterator[Glimpse]:
+    """Where two cameras or more see someone whole."""
     small_scenes = [foreground.thumbnail(scene) for scene in scenes]
     origins = np.array([position(camera) for camera in cameras])
-    last_seen: list[np.ndarray | None] = [None] * len(cameras)
-    for number, frames in enumerate(moments):
+    stride = max(1, round(fps / LOOKS_A_SECOND))
+    numbered = enumerate(moments)
+    centre = None
+    for first, frames in numbered:
         landmarks = np.full((len(cameras), 3, 2), np.nan)
         gains = []
         for index, (frame, scene) in enumerate(zip(frames, small_scenes, strict=True)):
             small = foreground.thumbnail(frame)
             gains.append(foreground.exposure(small, scene))
-            mask = foreground.changed(small, scene, gains[-1])
-            blob = foreground.largest_blob(mask, frame.shape, last_seen[index])
+            near = None if centre is None else _pixel(cameras[index], centre)
+            blob = foreground.largest_blob(
+                foreground.changed(small, scene, gains[-1]), frame.shape, near
+            )
             if blob and blob.whole:
                 landmarks[index] = blob.landmarks
         rays = [directions(c, m[1], rounds=1) for c, m in zip(cameras, landmarks, strict=True)]
-        centre = _middle(origins, np.array(rays))
-        last_seen = [None if centre is None else _pixel(camera, centre) for camera in cameras]
-        views = [
-            (index, *_window(frames[index], scenes[index], gains[index], camera, centre))
-            for index, camera in enumerate(cameras)
-            if centre is not None and last_seen[index] is not None
-        ]
-        if centre is None or len(views) < 2:
-            yield Glimpse(landmarks, None)
-        else:
-            columns = (np.array(column) for column in zip(*views, strict=True))
-            yield Glimpse(landmarks, Windows(number, centre, *columns))
+        before, centre = centre, _middle(origins, np.array(rays))
+
+        batch = chain([(first, frames)], islice(numbered, stride - 1))
+        seen = []
+        if centre is not None:
+            speed = np.zeros(3) if before is None else (centre - before) / stride
+            speed *= np.linalg.norm(speed) * fps < FASTEST
+            aim = centre + speed * (stride - 1) / 2
+            lenses = {
+                index: _Lens(camera, aim, scenes[index], gains[index])
+                for index, camera in enumerate(cameras)
+                if _pixel(camera, aim) is not None
+            }
+            for number, later in batch if len(lenses) >= 2 else ():
+                views = [(index, *lens.window(later[index])) for index, lens in lenses.items()]
+                columns = (np.array(column) for column in zip(*views, strict=True))
+                seen.append(Windows(number, centre + speed * (number - first), *columns))
+        if np.isfinite(landmarks[:, 0, 0]).sum() >= 2:
+            yield Glimpse(landmarks, seen)
+        if not seen:
+            deque(batch, maxlen=0)
 
 
 def _middle(origins: np.ndarray, rays: np.ndarray) -> np.ndarray | None:
@@ -101,37 +122,40 @@ def _pixel(camera: Camera, point: np.ndarray) -> np.ndarray | None:
     return pixel if 0 < x < camera.size[0] and 0 < y < camera.size[1] else None
 
 
-def _window(
-    frame: np.ndarray, scene: np.ndarray, gain: float, camera: Camera, centre: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    origin = position(camera)
-    distance = np.linalg.norm(centre - origin)
-    x, y, z = ahead = (centre - origin) / distance
-    level = np.hypot(x, y)
-    axes = np.array([[y / level, -x / level, 0], [x * z / level, y * z / level, -level], ahead])
-    focal = distance / PIXEL
-    lens = np.array([[focal, 0, (WIDTH - 1) / 2], [0, focal, (HEIGHT - 1) / 2], [0, 0, 1]])
-    projection = lens @ np.column_stack([axes, -axes @ origin])
+class _Lens:
+    """A level camera in the place of a real one, aimed at a point."""
 
-    nodes = camera.project(centre + _NODES @ axes[:2]).astype(np.float32)
-    source = cv2.resize(nodes, None, fx=MAP_STEP, fy=MAP_STEP)
-    source = source[MAP_STEP:-MAP_STEP, MAP_STEP:-MAP_STEP]
-    picture = cv2.remap(frame, source, None, cv2.INTER_LINEAR)
-    behind = cv2.remap(scene, source, None, cv2.INTER_LINEAR)
-    soft = foreground.softened(foreground.difference(picture, behind, gain, FLOOR_ROW))
-    in_frame = cv2.inRange(source[::CELL, ::CELL], (0, 0), (camera.size[0] - 1, camera.size[1] - 1))
+    def __init__(self, camera: Camera, aim: np.ndarray, scene: np.ndarray, gain: float) -> None:
+        origin = position(camera)
+        distance = np.linalg.norm(aim - origin)
+        x, y, z = ahead = (aim - origin) / distance
+        level = np.hypot(x, y)
+        axes = np.array([[y / level, -x / level, 0], [x * z / level, y * z / level, -level], ahead])
+        focal = distance / PIXEL
+        matrix = np.array([[focal, 0, (WIDTH - 1) / 2], [0, focal, (HEIGHT - 1) / 2], [0, 0, 1]])
+        self.projection = (matrix @ np.column_stack([axes, -axes @ origin])).astype(np.float32)
 
-    cells = foreground.shrunk(soft, CELL) > 127
-    colours = foreground.shrunk(picture, CELL)
-    edges = cv2.Canny(colours, 60, 120) & cv2.dilate(cells.view(np.uint8) * 255, None)
-    distances = cv2.distanceTransform(~edges, cv2.DIST_L2, 3)
-    return (
-        projection.astype(np.float32),
-        cv2.merge([picture, soft]),
-        _bits(in_frame),
-        _bits(cells),
-        1 - np.minimum(distances / np.float32(EDGE_REACH), 1),
-    )
+        nodes = camera.project(aim + _NODES @ axes[:2]).astype(np.float32)
+        source = cv2.resize(nodes, None, fx=MAP_STEP, fy=MAP_STEP)
+        source = source[MAP_STEP:-MAP_STEP, MAP_STEP:-MAP_STEP]
+        self.maps = cv2.convertMaps(source, np.empty(0), cv2.CV_16SC2)
+        self.behind, self.gain = cv2.remap(scene, *self.maps, cv2.INTER_LINEAR), gain
+        corners = np.zeros(2), np.subtract(camera.size, 1.0)
+        self.visible = _bits(cv2.inRange(foreground.shrunk(source, CELL), *corners))
+
+    def window(self, frame: np.ndarray) -> tuple[np.ndarray, ...]:
+        picture = cv2.remap(frame, *self.maps, cv2.INTER_LINEAR)
+        soft = foreground.softened(
+            foreground.difference(picture, self.behind, self.gain, FLOOR_ROW)
+        )
+        cells = cv2.threshold(foreground.shrunk(soft, CELL), 127, 255, cv2.THRESH_BINARY)[1]
+        grey = foreground.shrunk(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), CELL)
+        edges = cv2.Canny(grey, 50, 100) & cv2.dilate(cells, np.ones((3, 3), np.uint8))
+        distances = cv2.distanceTransform(~edges, cv2.DIST_L2, 3)
+        nearness = 1 - np.minimum(distances / np.float32(EDGE_REACH), 1)
+        pictures = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
+        pictures[..., 3] = soft
+        return self.projection, pictures, self.visible, _bits(cells), nearness
 
 
 def _bits(cells: np.ndarray) -> np.ndarray:
