@@ -15,9 +15,10 @@ LEAST_POINTS = 12
 LEAST_SPREAD = 0.17  # standard deviation of agreeing points, in widths; a walker alone has less
 AGREEMENT = 0.5  # pixels of that copy
 GLANCES, GLANCE_FRAMES = 5, 3
-# In frame heights. A hand-held camera that is meant to be still stays under both.
+# In frame heights. A hand-held camera that is meant to be still stays under all three.
 LEAST_SPEED = 0.0028  # a frame, in any direction
 LEAST_DRIFT = 0.05  # over all the frames, at a steady pace
+LEAST_JUMP = 0.12  # between two glances
 # Points on the trunk, as fractions of the box.
 TRUNK = np.array([(x, y) for x in (0.43, 0.57) for y in (0.1, 0.22, 0.34, 0.46)])
 
@@ -41,7 +42,9 @@ def camera_moves(frames: Sequence[np.ndarray]) -> bool:
         return False
     speed = np.linalg.norm(paces, axis=2).mean()
     mean, spread = (np.linalg.norm(f(paces, axis=0), axis=1).mean() for f in (np.mean, np.std))
-    return bool(speed > LEAST_SPEED or (mean - 2 * spread) * len(frames) > LEAST_DRIFT)
+    if speed > LEAST_SPEED or (mean - 2 * spread) * len(frames) > LEAST_DRIFT:
+        return True
+    return any(_has_jumped(before, after) for before, after in pairwise(glances))
 
 
 def scene_motions(frames: Sequence[np.ndarray]) -> np.ndarray:
@@ -87,6 +90,22 @@ def _stays(before: np.ndarray, after: np.ndarray) -> bool:
         for other in (after[1:, 1:], before[:-1, :-1])
     )
     return bool(np.mean(2 * change.astype(int) <= nudge) > 0.6)
+
+
+def _has_jumped(before: np.ndarray, after: np.ndarray) -> bool:
+    """Correlation proposes a long shift, which may be the walker's: flow must confirm it."""
+    this, that = (shrink(_detail(image), 2).astype(np.float32) - 128 for image in (before, after))
+    x, y = (round(2 * shift) for shift in cv2.phaseCorrelate(this, that)[0])
+    rows, columns = before.shape
+    if math.hypot(x, y) < LEAST_JUMP * rows or abs(x) > columns / 2 or abs(y) > rows / 2:
+        return False
+
+    def shared(image: np.ndarray, x: int, y: int) -> np.ndarray:
+        return image[max(0, y) : rows + min(0, y), max(0, x) : columns + min(0, x)]
+
+    rest = _scene_motion(shared(before, -x, -y), shared(after, x, y))
+    centre = np.array([columns - abs(x), rows - abs(y)]) / 2
+    return rest is not None and bool(abs(moved(centre, rest) - centre).max() < 2)
 
 
 def _scene_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:

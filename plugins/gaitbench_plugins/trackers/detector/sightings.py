@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from gaitbench.api import Video
 from gaitbench_plugins.trackers.detector import motion, tracks
+from gaitbench_plugins.trackers.detector.boxes import boxes_along
 from gaitbench_plugins.trackers.detector.detection import detect_people, overlaps
-from gaitbench_plugins.trackers.detector.silhouette import mask_at, tightened
+from gaitbench_plugins.trackers.detector.silhouette import mask_at
 from gaitbench_plugins.trackers.detector.tracks import Detection, Track
 from gaitbench_plugins.trackers.walker.frames import chunks
-from gaitbench_plugins.trackers.walker.route import smooth
 from gaitbench_plugins.trackers.walker.sighting import Box, Sighting
 
 # Rows at which frames are searched, and frames between searches. The second, for a distant walker,
@@ -21,7 +21,6 @@ from gaitbench_plugins.trackers.walker.sighting import Box, Sighting
 SEARCHES = ((240, 6), (480, 12))
 REACH = 12  # frames for which flow carries a detection
 LONGEST_GAP = 40  # frames without a detection that one pass may have
-SIZE_ERROR = 0.05
 
 
 def by_detection(video: Video, start: int = 0) -> Iterator[Sighting]:
@@ -38,7 +37,7 @@ def by_detection(video: Video, start: int = 0) -> Iterator[Sighting]:
         walker = _main_walker(_people(frames, greys, motions, video.treadmill), last_box)
         last_box = None
         for one_pass in _passes(walker):
-            for index, box, heading in _boxes_along(one_pass, greys, motions):
+            for index, box, heading in boxes_along(one_pass, greys, motions):
                 if index == len(frames) - 1:
                     last_box = box
                 if first + index >= start:
@@ -96,46 +95,3 @@ def _passes(walker: Track) -> list[Track]:
             passes.append([])
         passes[-1].append(after)
     return passes
-
-
-def _in_line(frames: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Which heights fit those about them. A door behind the walker can stretch a detection."""
-    sizes = np.log(heights)
-    earlier, later = np.triu_indices(len(frames), 1)
-    growth = np.median((sizes[later] - sizes[earlier]) / (frames[later] - frames[earlier]))
-    level = sizes - growth * frames
-    usual = [np.median(level[abs(frames - frame) <= LONGEST_GAP]) for frame in frames]
-    error = abs(level - usual)
-    return error <= max(SIZE_ERROR, np.median(error))
-
-
-def _boxes_along(
-    track: Track, greys: list[np.ndarray], motions: np.ndarray
-) -> Iterator[tuple[int, Box, int]]:
-    boxes = np.full((len(greys), 4), np.nan)
-    tight = np.array(
-        [tightened(d.path[0], mask_at(greys, motions, d.frame, tuple(d.path[0]))) for d in track]
-    )
-    kept = _in_line(np.array([d.frame for d in track]), tight[:, 3] - tight[:, 1])
-    track = list(compress(track, kept))
-    for detection, box in zip(track, tight[kept], strict=True):
-        boxes[detection.frame :][: len(detection.path)] = detection.path - detection.path[0] + box
-    seen = slice(track[0].frame, track[-1].frame + 1)
-
-    # Smoothing and headings are relative to the scene, as the camera may shake or keep pace.
-    frames = np.arange(len(greys))
-    middles = np.array([(d.path[0, :2] + d.path[0, 2:]) / 2 for d in track])
-    centres = [np.interp(frames, [d.frame for d in track], axis) for axis in middles.T]
-    shifts = motion.moved(np.transpose(centres), motions) - np.transpose(centres)
-    drift = np.tile(np.cumsum(shifts, axis=0), 2)
-    steady, headings = smooth((boxes - drift)[seen])
-
-    # Before the first detection and after the last, the walker keeps their pace for a while.
-    ends = (min(REACH, seen.start), min(REACH, len(greys) - seen.stop))
-    frames = frames[seen.start - ends[0] : seen.stop + ends[1]]
-    steady = np.pad(steady, (ends, (0, 0)), "reflect", reflect_type="odd") + drift[frames]
-    for frame, box, heading in zip(
-        frames, steady.tolist(), np.pad(headings, ends, "edge"), strict=True
-    ):
-        if 0 < (box[0] + box[2]) / 2 < greys[0].shape[1]:
-            yield int(frame), tuple(box), int(heading)

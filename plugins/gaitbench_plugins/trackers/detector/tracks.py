@@ -13,7 +13,7 @@ from gaitbench_plugins.trackers.detector.motion import moved
 SAME_PERSON_OVERLAP = 0.3
 SURE_SCORE = 2.4
 LEAST_SURE = 2
-LEAST_TRAVEL = 0.2  # in heights, between a track's first detections and its last
+LEAST_TRAVEL = 0.2  # in heights, over a whole track
 LEAST_STIR = 0.002  # in heights a frame, against the scene
 COLOUR_BINS = 16
 SAME_COLOURS = 0.25  # χ² distance, from 0 to 1
@@ -80,12 +80,18 @@ def is_static(track: Track, motions: np.ndarray) -> bool:
     frames = np.array([detection.frame for detection in track])
     for frame in range(frames[0] + 1, frames[-1] + 1):
         corners[frames < frame] = moved(corners[frames < frame], motions[frame])
-    few = max(1, len(track) // 4)
-    shift = np.median(corners[-few:], axis=0) - np.median(corners[:few], axis=0)
-    # Someone who walks towards the camera only grows.
-    travel = max(abs(shift.mean(axis=0)).max(), 2 * abs(shift[1, 1] - shift[0, 1]))
+    (left, top), (right, bottom) = corners.transpose(1, 2, 0)
+    # Someone who walks towards the camera only grows, and someone who turns round has no trend.
+    across = np.subtract(*np.percentile((left + right) / 2, [90, 10]))
+    travel = max(across, abs(trend(frames, bottom - top)) * np.ptp(frames))
     height = np.median(boxes[:, 3] - boxes[:, 1])
     return bool(travel < LEAST_TRAVEL * height or np.median(stirs) < LEAST_STIR)
+
+
+def trend(frames: np.ndarray, values: np.ndarray) -> float:
+    """The change in a frame, by the median over all pairs, which stray values do not sway."""
+    earlier, later = np.triu_indices(len(frames), 1)
+    return float(np.median((values[later] - values[earlier]) / (frames[later] - frames[earlier])))
 
 
 def link(tracks: Sequence[Track]) -> list[Track]:
