@@ -24,7 +24,7 @@ PEER_FRAMES = 13  # its cost a frame hardly depends on the picture
 
 
 def noisy_walk(size: tuple[int, int], frames: int) -> Iterable[np.ndarray]:
-    """A synthetic walker half the frame's height, with texture and noise for the codec to spend on."""
+    """A synthetic walker half the frame's height, with texture and noise to decode."""
     rng = np.random.default_rng(0)
     room = cv2.add(scene(size), rng.integers(0, 16, (*size[::-1], 3), np.uint8))
     for picture in Walk(size=size, frames=frames).pictures(room):

@@ -8,6 +8,7 @@ from gaitbench.api import DCS_PARTS, Outlines, Silhouettes, Unusable, Video
 from gaitbench.media.video import open_video
 from gaitbench_plugins.augmentations.mirror import Mirror, mirrored
 from gaitbench_plugins.augmentations.windows import Window, Windows
+from gaitbench_plugins.datasets.kth import Kth
 from gaitbench_plugins.trackers.dense.tracker import Dense
 from gaitbench_plugins.trackers.dense.trajectories import follow_points
 from gaitbench_plugins.trackers.walker import Sighting
@@ -177,3 +178,12 @@ def test_export_writes_an_overlay_and_the_paths(tmp_path):
     near = np.array([cv2.dilate(mask, np.ones((9, 9))) for mask in walk.masks()])
     x, y = np.rint(saved["paths"][:, 8]).astype(int).T
     assert np.mean(near[saved["starts"] + 8, y, x] > 0) > 0.75
+
+
+def test_the_walker_is_tracked_in_real_clips(real_data):
+    kth = Kth()
+    for sample in kth.index(real_data / "kth")[::19]:
+        track = Dense().track(kth.load(sample, "video"), None)
+        assert len(track.codes) > 400
+        assert abs(track.headings.mean()) > 0.8
+        assert np.mean(np.sign(pace(track)[:, 0]) == track.headings) > 0.8

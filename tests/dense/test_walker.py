@@ -93,7 +93,10 @@ def test_a_shadow_on_the_floor_is_left_out():
 @pytest.mark.parametrize("said", [True, False])
 def test_a_treadmill_without_an_empty_scene(said):
     walk = Walk(size=SIZE, treadmill=True, frames=60)
-    sightings = check(video(walk.pictures(), treadmill=said), list(walk.masks()), overlap=0.65)
+    pictures = list(walk.pictures())
+    for picture in pictures[::3]:
+        picture[5:15, 5:25] = 0  # a flickering screen
+    sightings = check(video(pictures, treadmill=said), list(walk.masks()), overlap=0.65)
     assert not said or {sighting.heading for sighting in sightings} == {0}
 
 

@@ -2,7 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import float32, njit, uint64
+from numba import njit
+from numpy import float32, uint64
 
 BINS = 8
 PAIRS = 3  # (div, curl), (curl, shear), (div, shear)
@@ -44,7 +45,11 @@ def cell_histograms(flow: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _vote(
-    lengths: np.ndarray, angles: np.ndarray, bins_per_radian: float, first: int, blocks: np.ndarray
+    lengths: np.ndarray,
+    angles: np.ndarray,
+    bins_per_radian: float32,
+    first: int,
+    blocks: np.ndarray,
 ) -> None:
     """Share each vector's length between the two bins nearest to its direction."""
     block, last, offset = uint64(BLOCK), uint64(BINS - 1), uint64(first)

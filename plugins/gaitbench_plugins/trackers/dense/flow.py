@@ -6,13 +6,15 @@ array. Indices are unsigned, or numba's check for negative ones would stop the v
 
 import cv2
 import numpy as np
-from numba import float32, njit, uint64
+from numba import njit
+from numpy import float32, uint64
 
 REACH = 5
 SIGMA = 1.5  # of the polynomial's applicability, and of the window
 ITERATIONS = 2
 LEVEL_RATIO = 0.5**0.5
 SMALLEST_LEVEL = 32
+FLATNESS = np.float32(1e-3)  # a determinant this small says nothing about the motion
 
 _OFFSETS = np.arange(-REACH, REACH + 1)
 _GAUSSIAN = np.exp(-0.5 * (_OFFSETS / SIGMA) ** 2)
@@ -142,6 +144,6 @@ def _solve(terms: np.ndarray, flow: np.ndarray) -> None:
         for x in range(uint64(columns)):
             i = start + x
             xx, xy, yy, bx, by = terms[0, i], terms[1, i], terms[2, i], terms[3, i], terms[4, i]
-            inverse = float32(1) / (max(xx * yy - xy * xy, float32(0)) + float32(1e-3))
+            inverse = float32(1) / (max(xx * yy - xy * xy, float32(0)) + FLATNESS)
             flow[0, y, x] = (yy * bx - xy * by) * inverse
             flow[1, y, x] = (xx * by - xy * bx) * inverse

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import float32, njit
+from numba import njit
 
 from gaitbench_plugins.trackers.dense import dcs
 
@@ -144,7 +144,7 @@ def plausible(steps: np.ndarray) -> bool:
             place += steps[step, axis]
             total, squares = total + place, squares + place * place
         variance = max(variance, squares / (LENGTH + 1) - (total / (LENGTH + 1)) ** 2)
-    length = longest = float32(0)
+    length = longest = 0.0
     for step in range(LENGTH):
         stride = np.sqrt(steps[step, 0] * steps[step, 0] + steps[step, 1] * steps[step, 1])
         length, longest = length + stride, max(longest, stride)

@@ -1,7 +1,7 @@
 """From sightings of the walker to described trajectories, a few seconds at a time."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gaitbench_plugins.trackers.dense.tracker import Dense
 
 FLOW_LEVELS = 5
+MASK_BLUR = 2  # pixels: a hard, ragged edge gives the flow no steady gradient to follow
 BATCH_FRAMES = 100
 BATCH_POINTS = 20_000
 EVERYWHERE = np.array([-np.inf, -np.inf, np.inf, np.inf])
@@ -34,7 +35,13 @@ class _Frame:
     box: np.ndarray
 
 
-def follow_points(sightings: Iterable[Sighting], settings: "Dense", masks: bool) -> Iterator[Batch]:
+def follow_points(
+    sightings: Iterable[Sighting],
+    settings: "Dense",
+    masks: bool,
+    watch: Callable[[Sighting, np.ndarray | None], None] = lambda sighting, flow: None,
+) -> Iterator[Batch]:
+    """`watch` is shown each sighting with the flow into its region, or None after a gap."""
     frames: list[_Frame] = []
     finished: list[tuple[int, Finished]] = []  # with the index in `frames` at which they began
     scales: list[Points] = []
@@ -45,12 +52,13 @@ def follow_points(sightings: Iterable[Sighting], settings: "Dense", masks: bool)
         expansions = flow.expand(now.image, max(FLOW_LEVELS, settings.scales))
         if before is not None and sighting.number == frames[-1].number + 1:
             motion = region.scene_motion(before[0], now, sighting.camera_motion)
-            for points, field in zip(
-                scales, flow.optical_flow(before[1], expansions), strict=False
-            ):
+            fields = flow.optical_flow(before[1], expansions)
+            watch(sighting, fields[0])
+            for points, field in zip(scales, fields, strict=False):
                 finished.append((len(frames) - LENGTH, points.advance(field, motion)))
                 waiting += len(finished[-1][1].paths)
         else:  # no trajectory spans a gap
+            watch(sighting, None)
             sizes = [flow.size_of(level) for level in expansions[: settings.scales]]
             scales = [Points(size, sizes[0], settings.step) for size in sizes]
         for points in scales:
@@ -71,8 +79,8 @@ def _region_of(sighting: Sighting, settings: "Dense", masks: bool) -> region.Reg
         found = region.whole_frame(sighting)
     else:
         found = region.about_walker(sighting, settings.height)
-    if masks:  # a hard edge has no gradient for the flow to follow
-        return region.Region(cv2.GaussianBlur(found.image, (5, 5), 1), found.to_frame, found.box)
+    if masks:
+        return replace(found, image=cv2.GaussianBlur(found.image, (0, 0), MASK_BLUR))
     return found
 
 

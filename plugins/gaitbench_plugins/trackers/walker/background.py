@@ -78,14 +78,18 @@ def foreground(frame: np.ndarray, scene: np.ndarray) -> tuple[np.ndarray, float]
     return cv2.threshold(apart, threshold, 0, cv2.THRESH_TOZERO)[1], threshold
 
 
-def painted_out(scene: np.ndarray, foregrounds: Sequence[np.ndarray]) -> np.ndarray:
-    """The scene without someone who stayed on the spot, and so became part of its median."""
+def occupied_area(foregrounds: Sequence[np.ndarray], x: float, reach: float) -> np.ndarray:
+    """What someone covers who walks on the spot at `x`: the hull of all that stirs near there."""
     stirred = np.count_nonzero(np.stack(foregrounds), axis=0) > 0.04 * len(foregrounds)
-    points = cv2.findNonZero(stirred.astype(np.uint8))
-    if points is None:
-        return scene
-    hull = cv2.fillConvexPoly(np.zeros(stirred.shape, np.uint8), cv2.convexHull(points), 255)
-    return cv2.inpaint(scene, cv2.resize(hull, scene.shape[1::-1]), 3, cv2.INPAINT_TELEA)
+    stirred &= np.abs(np.arange(stirred.shape[1]) - x) < reach
+    area = np.zeros(stirred.shape, np.uint8)
+    if stirred.any():
+        cv2.fillConvexPoly(area, cv2.convexHull(cv2.findNonZero(stirred.astype(np.uint8))), 255)
+    return area
+
+
+def painted_out(scene: np.ndarray, area: np.ndarray) -> np.ndarray:
+    return cv2.inpaint(scene, cv2.resize(area, scene.shape[1::-1]), 3, cv2.INPAINT_TELEA)
 
 
 def around(box: Box, shape: tuple[int, ...]) -> tuple[slice, slice]:
@@ -119,4 +123,6 @@ def without_specks(mask: np.ndarray) -> np.ndarray:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     areas = stats[:, cv2.CC_STAT_AREA]
     areas[0] = 0
-    return np.where(areas > 0.03 * areas.max(), 255, 0).astype(np.uint8)[labels]
+    return np.where(areas > 0.03 * areas.max(), 255, 0).astype(np.uint8)[
+        np.asarray(labels, np.int32)
+    ]

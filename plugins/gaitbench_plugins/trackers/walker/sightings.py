@@ -1,7 +1,7 @@
 """Sightings from a still camera's video, or from masks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, partial
 
 import cv2
@@ -28,10 +28,12 @@ def against_background(
         scene = _Scene(frames, small, factor, filmed)
         strengths, thresholds = scene.foregrounds()
         routes = follower.routes(small, strengths)
-        if scene.is_median and (video.treadmill or _on_the_spot(routes)):
-            scene.paint_out(strengths)
-            strengths, thresholds = scene.foregrounds()
-            routes = follower.routes(small, strengths)
+        if scene.is_median and routes:
+            x, travel, height = _extent(routes)
+            if video.treadmill or travel < 0.5 * height:  # the median then holds the walker too
+                scene.paint_out(background.occupied_area(strengths, x, 0.6 * height + travel / 2))
+                strengths, thresholds = scene.foregrounds()
+                routes = follower.routes(small, strengths)
         for index, box, heading in follower.boxes(routes, small, factor):
             frame = frames[index]
             grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) if colour else frame
@@ -82,10 +84,10 @@ class _Scene:
         found = [background.foreground(frame, self.small) for frame in self.small_frames]
         return [strength for strength, _ in found], [threshold for _, threshold in found]
 
-    def paint_out(self, strengths: Sequence[np.ndarray]) -> None:
+    def paint_out(self, area: np.ndarray) -> None:
         median = self.full
-        self.small = background.painted_out(self.small, strengths)
-        self.full = cache(lambda: background.painted_out(median(), strengths))
+        self.small = background.painted_out(self.small, area)
+        self.full = cache(lambda: background.painted_out(median(), area))
 
     def cut_out(self, frame: np.ndarray, box: Box, threshold: float) -> np.ndarray:
         return background.cut_out(frame, self.full(), box, threshold)
@@ -125,12 +127,11 @@ def _search_factor(frame: np.ndarray) -> int:
     return 2 ** max(0, math.ceil(math.log(excess, 4)))
 
 
-def _on_the_spot(routes: list[Route]) -> bool:
+def _extent(routes: list[Route]) -> tuple[float, float, float]:
+    """The middle of the walker's way across the frame, its length, and their greatest height."""
     figures = [figure for route in routes for figure in route.figures]
-    if not figures:
-        return False
     left, right = np.percentile([figure.x for figure in figures], [5, 95])
-    return bool(right - left < 0.5 * max(figure.height for figure in figures))
+    return (left + right) / 2, right - left, max(figure.height for figure in figures)
 
 
 def _within_reach(frame: np.ndarray, box: Box) -> np.ndarray:
