@@ -4,12 +4,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from support.demo import SAMPLES, load
 
 from gaitbench.api import JOINTS, cache_folder
 from gaitbench.registry import Registry
 from gaitbench_plugins.datasets.demo import body, cameras, design, motion, paint, raster, render
 from gaitbench_plugins.datasets.demo.design import CAMERAS, SUBJECTS, WALKS, Walk
+from support.demo import SAMPLES, load
 
 ALL_WALKS = [Walk(*names) for names in itertools.product(SUBJECTS, WALKS)]
 PINNED_CLIPS = ("01-nm-01-c1", "03-bg-01-c2", "07-bg-01-c1", "02-cl-01-c3", "12-diagonal-01-c4")

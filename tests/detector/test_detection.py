@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.demo import load, true_boxes
 
 from gaitbench_plugins.trackers.detector import detection, tracks
 from gaitbench_plugins.trackers.detector.tracks import Detection
+from support.demo import load, true_boxes
 
 STILL = np.tile(np.eye(2, 3), (200, 1, 1))
 RED, BLUE = np.eye(48)[[0, 47]]
@@ -11,7 +11,9 @@ RED, BLUE = np.eye(48)[[0, 47]]
 
 def track(frames, x=0.0, pace=2.0, score=3.0, colours=RED):
     def path(frame):
-        return [0, 0, 50, 100] + np.outer(x + pace * (frame + np.arange(13)), [1, 0, 1, 0])
+        return np.outer(x + pace * (frame + np.arange(13)), [1, 0, 1, 0]) + np.array(
+            [0, 0, 50, 100]
+        )
 
     return [Detection(frame, score, path(frame), colours) for frame in frames]
 

@@ -1,12 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from support.demo import load, true_boxes
 
 from gaitbench.api import Unusable, Video
 from gaitbench_plugins.trackers.dense.tracker import Dense
 from gaitbench_plugins.trackers.detector import motion
 from gaitbench_plugins.trackers.walker import follow, frames
+from support.demo import load, true_boxes
 
 KEY = "01-nm-02-c1"  # 90 frames, from left to right
 

@@ -11,6 +11,7 @@ from gaitbench_plugins.trackers.walker.sighting import Box
 
 VIEWS, VIEW_SPAN = 9, 90  # so many frames, spread over so many, show what is behind the walker
 LIKELY_HEIGHT = (0.62, 1.15)  # of an outline, relative to the detected box
+BOX_HEIGHT = 1.02  # over the outline's: as the background model has it, since a run may use both
 
 
 def mask_at(frames: Sequence[np.ndarray], motions: np.ndarray, index: int, box: Box) -> np.ndarray:
@@ -45,5 +46,6 @@ def tightened(box: np.ndarray, mask: np.ndarray) -> np.ndarray:
     if not LIKELY_HEIGHT[0] < height / (box[3] - box[1]) < LIKELY_HEIGHT[1]:
         return box
     trunk = cv2.moments(mask[top : top + height * 3 // 5], binaryImage=True)
-    x, half = trunk["m10"] / trunk["m00"] + 0.5, ASPECT * height / 2
-    return np.array([x - half, top, x + half, top + height])
+    x, y = trunk["m10"] / trunk["m00"] + 0.5, top + height / 2
+    half = BOX_HEIGHT * height / 2
+    return np.array([x - ASPECT * half, y - half, x + ASPECT * half, y + half])

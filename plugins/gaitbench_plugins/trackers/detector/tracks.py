@@ -14,6 +14,7 @@ SAME_PERSON_OVERLAP = 0.3
 SURE_SCORE = 2.4
 LEAST_SURE = 2
 LEAST_TRAVEL = 0.2  # in heights, over a whole track
+LEAST_FOR_GROWTH = 5  # detections, as their heights are rough
 LEAST_STIR = 0.002  # in heights a frame, against the scene
 COLOUR_BINS = 16
 SAME_COLOURS = 0.25  # χ² distance, from 0 to 1
@@ -83,7 +84,8 @@ def is_static(track: Track, motions: np.ndarray) -> bool:
     (left, top), (right, bottom) = corners.transpose(1, 2, 0)
     # Someone who walks towards the camera only grows, and someone who turns round has no trend.
     across = np.subtract(*np.percentile((left + right) / 2, [90, 10]))
-    travel = max(across, abs(trend(frames, bottom - top)) * np.ptp(frames))
+    growth = trend(frames, bottom - top) * np.ptp(frames) if len(track) >= LEAST_FOR_GROWTH else 0
+    travel = max(across, abs(growth))
     height = np.median(boxes[:, 3] - boxes[:, 1])
     return bool(travel < LEAST_TRAVEL * height or np.median(stirs) < LEAST_STIR)
 
