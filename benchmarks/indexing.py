@@ -19,13 +19,14 @@ from harness import Row, seconds
 from gaitbench.api import cache_folder
 from gaitbench_plugins.datasets.casia_b import VIEWS, WALKS, CasiaB
 
+FILE_SIZE = 650
 FRAMES = 82  # 124 subjects then have 1,118,480 files
 
 
 def write_masks(root: Path, subjects: int) -> tuple[Path, Path]:
     """The same files unpacked, and as a zip of one tar.gz a subject. Only their size is real."""
     rng = np.random.default_rng(0)
-    blob = cv2.imencode(".png", rng.integers(0, 256, (24, 24), np.uint8))[1].tobytes()
+    blob = cv2.imencode(".png", np.eye(24, dtype=np.uint8) * 255)[1].tobytes()
     folder, packed = root / "GaitDatasetB-silh", root / "packed" / "GaitDatasetB-silh.zip"
     packed.parent.mkdir(parents=True)
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as outer:
@@ -36,7 +37,7 @@ def write_masks(root: Path, subjects: int) -> tuple[Path, Path]:
                     (folder / subject / walk / view).mkdir(parents=True)
                     for frame in range(1, FRAMES + 1):
                         name = f"{subject}/{walk}/{view}/{subject}-{walk}-{view}-{frame:03}.png"
-                        data = blob[:80] + rng.bytes(len(blob) - 80)
+                        data = blob + rng.bytes(FILE_SIZE - len(blob))
                         (folder / name).write_bytes(data)
                         member = tarfile.TarInfo(name)
                         member.size = len(data)

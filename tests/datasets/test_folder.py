@@ -5,6 +5,7 @@ import cv2
 import pytest
 
 from gaitbench.api import UserError
+from gaitbench.api.errors import collect_notes
 from gaitbench_plugins.datasets.folder.dataset import OwnData
 from support.trees import write_tree
 from support.walkers import scene
@@ -129,3 +130,18 @@ def test_levels_that_share_a_name_are_no_doubled_folder(tmp_path):
         (tmp_path / path).touch()
     keys = [row[0] for row in listed(tmp_path, levels=["subject", "day", "clip"])]
     assert keys == ["01/01/a", "01/02/b", "02/01/a", "02/02/b"]
+
+
+def test_a_manifest_elsewhere_finds_accented_names_and_the_synthetic_marker(tree, tmp_path):
+    (tree / "001").rename(tree / "Jose\u0301")
+    (tmp_path / "m.csv").write_text("subject,path\nJos\u00e9,t/jos\u00e9/walk1.mp4", "utf-8")
+    [sample] = OwnData().index(tmp_path / "m.csv")
+    assert (sample.subject, sample.synthetic) == ("Jos\u00e9", True)
+
+
+def test_a_mix_of_video_and_masks_is_pointed_out(tree):
+    write_tree(tree, "folder", "masks", ["001"], 3, clip=["walk2", "walk3"])
+    with collect_notes() as notes:
+        kinds = [row[3] for row in listed(tree)]
+    assert kinds[:3] == [["video"], ["video", "silhouettes"], ["silhouettes"]]
+    assert "Of 5 clips, 4 are video and 2 masks" in notes[0]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video
+from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video, note
 from gaitbench.media.recordings import load_silhouettes, load_video, modality_of
 from gaitbench.media.sources import Frames, WithBackground
 from gaitbench_plugins.datasets.folder.clip import Clip
@@ -55,6 +55,10 @@ class OwnData(Dataset):
                 clip.key, clip.subject, clip.attributes, sources[clip.key], clip.synthetic
             )
             samples.setdefault(clip.key, sample)
+        counts = Counter(modality for found in sources.values() for modality in found)
+        if any(count < len(samples) for count in counts.values()):
+            have = f"{counts['video']} are video and {counts['silhouettes']} masks"
+            note(f"Of {len(samples)} clips, {have}; a run takes one kind (see --modality).")
         return [samples[key] for key in sorted(samples)]
 
     def load(self, sample: Sample, modality: str) -> Video | Silhouettes:

@@ -1,6 +1,8 @@
 """Clips listed in a CSV file."""
 
 import os
+import unicodedata
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -37,6 +39,7 @@ def clips_in_manifest(manifest: Path) -> list[Clip]:
         raise BadFile(manifest, "it lists no clips")
 
     top = os.path.commonpath([path.parent for _, _, path, _, _ in rows])
+    is_marked = cache(lambda folder: (folder / "SYNTHETIC").is_file())
     clips = []
     lines: dict[str, int] = {}
     for line, cells, path, source, scene in rows:
@@ -45,8 +48,9 @@ def clips_in_manifest(manifest: Path) -> list[Clip]:
         if name in lines:
             raise BadFile(manifest, f"lines {lines[name]} and {line} both list {name}")
         lines[name] = line
-        attributes = {key: cells[key].casefold() for key in sorted(cells) if key not in RESERVED}
-        clips.append(Clip(name, cells["subject"], attributes, source, scene))
+        attributes = {key: _folded(cells[key]) for key in sorted(cells) if key not in RESERVED}
+        synthetic = any(map(is_marked, path.parents))
+        clips.append(Clip(name, cells["subject"], attributes, source, scene, synthetic))
     return _told_apart(clips)
 
 
@@ -60,18 +64,25 @@ def _told_apart(clips: list[Clip]) -> list[Clip]:
 def _check_subject(subject: str, spellings: dict[str, str]) -> None:
     if not subject:
         raise ValueError("the subject is empty")
-    first = spellings.setdefault(subject.casefold().lstrip("0"), subject)
+    first = spellings.setdefault(_folded(subject).lstrip("0"), subject)
     if first != subject:
         raise ValueError(f"are subjects '{first}' and '{subject}' one person? Spell them alike")
 
 
+def _folded(text: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def _span(cells: dict[str, str]) -> Span | None:
-    first, last = (cells.get(column, "").removesuffix(".0") for column in SPAN)
-    if not first and not last:
+    texts = [cells.get(column, "") for column in SPAN]
+    if not any(texts):
         return None
-    if not (first.isdecimal() and last.isdecimal() and 1 <= int(first) <= int(last)):
-        raise ValueError(f"frames '{first}' to '{last}': give both, as whole numbers from 1")
-    return int(first) - 1, int(last)
+    with suppress(ValueError):
+        first, last = map(float, texts)
+        if 1 <= first <= last < 1e9 and first.is_integer() and last.is_integer():
+            return int(first) - 1, int(last)
+    raise ValueError(f"frames '{texts[0]}' to '{texts[1]}': give both, as whole numbers from 1")
 
 
 def _spanned(source: Files | Frames, span: Span | None) -> Files | Frames:
@@ -83,7 +94,7 @@ class _Locator:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.names_in = cache(lambda path: {name.casefold(): name for name in os.listdir(path)})
+        self.names_in = cache(lambda path: {_folded(name): name for name in os.listdir(path)})
 
     def __call__(self, text: str) -> Path:
         if not text:
@@ -95,8 +106,8 @@ class _Locator:
         for part in wanted.parts[1:]:
             if not (path / part).exists():
                 names = self.names_in(path) if path.is_dir() else {}
-                if part.casefold() not in names:
+                if _folded(part) not in names:
                     raise ValueError(f"'{text}' was not found: there is no '{part}' in {path}")
-                part = names[part.casefold()]
+                part = names[_folded(part)]
             path /= part
         return path
