@@ -30,7 +30,7 @@ class Feed:
 
 @dataclass
 class Graph:
-    """The tasks of all methods in one call, and the recordings known to kill workers."""
+    """A method's tasks by key, and the recordings known to kill its workers."""
 
     tasks: dict[str, Task] = field(default_factory=dict)
     suspected: set[str] = field(default_factory=set)  # each gets a task of its own

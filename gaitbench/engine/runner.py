@@ -58,12 +58,12 @@ def execute(
         ):
             workers.check = check
             screened: dict[Data, Screened] = {}
-            graph, receipts = Graph(), dict[str, store.Receipt]()
+            receipts: dict[str, store.Receipt] = {}
             for experiment in experiments:
                 if experiment.data not in screened:
                     screened[experiment.data] = _screen(experiment.data, workers, progress)
                 own = screened[experiment.data]
-                plan, cells = _complete(experiment, own, graph, receipts, workers, progress)
+                plan, cells = _complete(experiment, own, receipts, workers, progress)
                 seconds, started = time.perf_counter() - started, time.perf_counter()
                 yield make_record(
                     registry, experiment, own, plan, cells, receipts, index_notes, seconds
@@ -93,7 +93,6 @@ def _screen(data: Data, workers: Workers, progress: Progress) -> Screened:
 def _complete(
     experiment: Experiment,
     screened: Screened,
-    graph: Graph,
     receipts: dict[str, store.Receipt],
     workers: Workers,
     progress: Progress,
@@ -105,7 +104,7 @@ def _complete(
         loader = partial(DatasetLoader, data.dataset, data.modality)
         feed = Feed(key_of(data.dataset.key, data.modality), screened.digests, loader)
     progress.begin(experiment.recipe.name)
-    losses: Counter[str] = Counter()
+    graph, losses = Graph(), Counter[str]()
     while True:
         plan = Plan(
             graph,
