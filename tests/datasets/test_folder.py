@@ -2,11 +2,14 @@ import json
 import shutil
 
 import cv2
+import numpy as np
 import pytest
 
 from gaitbench.api import UserError
 from gaitbench.api.errors import collect_notes
+from gaitbench.media import mocap
 from gaitbench_plugins.datasets.folder.dataset import OwnData
+from support import walks
 from support.trees import write_tree
 from support.walkers import scene
 
@@ -144,4 +147,21 @@ def test_a_mix_of_video_and_masks_is_pointed_out(tree):
     with collect_notes() as notes:
         kinds = [row[3] for row in listed(tree)]
     assert kinds[:3] == [["video"], ["video", "silhouettes"], ["silhouettes"]]
-    assert "Of 5 clips, 4 are video and 2 masks" in notes[0]
+    assert "Of 5 clips, 4 have video and 2 have silhouettes" in notes[0]
+
+
+def test_motion_capture_in_a_tree_and_in_a_manifest(tmp_path):
+    poses, folder = walks.walk(1, 1, seconds=1, fps=25), tmp_path / "ana"
+    folder.mkdir()
+    mocap.write_trc(poses, folder / "a.trc")
+    mocap.write_joints_csv(poses, folder / "b.csv")
+    mocap.write_acclaim(poses, folder / "c.asf", folder / "c.amc")
+    (folder / "notes.csv").write_text("day,weather")
+    (tmp_path / "m.csv").write_text("subject,path\nana,ana/a.trc\nana,ana/b.csv\nana,ana/c.amc")
+    for root in (tmp_path, tmp_path / "m.csv"):
+        loaded = [OwnData().load(sample, "mocap") for sample in OwnData().index(root)]
+        assert [each.fps for each in loaded] == [25] * 3
+        assert all(np.abs(each.joints - poses.joints).mean() < 10 for each in loaded)
+    (tmp_path / "m.csv").write_text("subject,path,first_frame,last_frame\nana,ana/a.trc,1,5")
+    with pytest.raises(UserError, match="line 2: frames can be chosen only"):
+        listed(tmp_path / "m.csv")

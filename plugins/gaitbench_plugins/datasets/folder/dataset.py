@@ -5,22 +5,24 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video, note
+from gaitbench.api import BadFile, Dataset, Poses, Sample, Silhouettes, Source, Video, note
+from gaitbench.media.mocap import holds_poses, load_poses
 from gaitbench.media.recordings import load_silhouettes, load_video, modality_of
-from gaitbench.media.sources import Frames, WithBackground
+from gaitbench.media.sources import Files, Frames, WithBackground
 from gaitbench_plugins.datasets.folder.clip import Clip
 from gaitbench_plugins.datasets.folder.manifest import clips_in_manifest, find_manifest
 from gaitbench_plugins.datasets.folder.tree import clips_in_tree
 
 
 class OwnData(Dataset):
-    """Your own videos, frames or masks: a subject/clip tree, or a CSV manifest."""
+    """Your own videos, frames, masks or motion capture: a subject/clip tree, or a CSV manifest."""
 
-    modalities = ("video", "silhouettes")
+    modalities = ("video", "silhouettes", "mocap")
     default_protocol = "by-clip"
     layout = (
         "SUBJECT/CLIP.mp4\n"
         "SUBJECT/CLIP/0001.png (frames or masks)\n"
+        "SUBJECT/CLIP.trc, .csv (joints) or .amc with its .asf\n"
         "manifest.csv, with the columns subject and path"
     )
 
@@ -31,7 +33,12 @@ class OwnData(Dataset):
     images: Literal["auto", "video", "silhouettes"] = Field(
         "auto", description="What folders of images hold; auto takes two-toned ones for masks."
     )
-    fps: float = Field(25.0, ge=1, le=1000, description="The rate of folders of images.")
+    fps: float | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        description="The rate of images and joints CSV (25 if unset) and of AMC (120).",
+    )
     treadmill: bool = Field(False, description="Whether people walk on the spot.")
 
     @field_validator("levels")
@@ -57,13 +64,16 @@ class OwnData(Dataset):
             samples.setdefault(clip.key, sample)
         counts = Counter(modality for found in sources.values() for modality in found)
         if any(count < len(samples) for count in counts.values()):
-            have = f"{counts['video']} are video and {counts['silhouettes']} masks"
+            have = " and ".join(f"{count} have {modality}" for modality, count in counts.items())
             note(f"Of {len(samples)} clips, {have}; a run takes one kind (see --modality).")
         return [samples[key] for key in sorted(samples)]
 
-    def load(self, sample: Sample, modality: str) -> Video | Silhouettes:
+    def load(self, sample: Sample, modality: str) -> Video | Silhouettes | Poses:
+        source = sample.sources[modality]
+        if modality == "mocap" and isinstance(source, Files):
+            return load_poses(source.files, self.fps)
         loader = load_video if modality == "video" else load_silhouettes
-        return loader(sample.sources[modality], self.fps, self.treadmill)
+        return loader(source, self.fps or 25.0, self.treadmill)
 
     def _modalities(self, clips: list[Clip]) -> list[str]:
         """Blank or unreadable images go with most others, so that they count as failures."""
@@ -73,6 +83,7 @@ class OwnData(Dataset):
                 found[place] = self.images
                 continue
             with suppress(BadFile):
-                found[place] = modality_of(clip.source)
+                is_mocap = isinstance(clip.source, Files) and holds_poses(clip.source.files[0])
+                found[place] = "mocap" if is_mocap else modality_of(clip.source)
         usual = Counter(filter(None, found)).most_common(1) or [("silhouettes", 0)]
         return [modality or usual[0][0] for modality in found]

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from gaitbench.api import BadFile
+from gaitbench.media.files import as_file
+from gaitbench.media.mocap import holds_poses, with_skeleton
 from gaitbench.media.recordings import source_at
 from gaitbench.media.sources import Files, Frames, Span
 from gaitbench.media.tables import read_table
@@ -32,7 +34,7 @@ def clips_in_manifest(manifest: Path) -> list[Clip]:
             _check_subject(cells["subject"], spellings)
             path = locate(cells["path"])
             scene = source_at(locate(cells["background"])) if cells.get("background") else None
-            rows.append((line, cells, path, _spanned(source_at(path), _span(cells)), scene))
+            rows.append((line, cells, path, _source(path, _span(cells)), scene))
         except (ValueError, BadFile) as error:
             raise BadFile(manifest, f"line {line}: {error}") from error
     if not rows:
@@ -85,8 +87,14 @@ def _span(cells: dict[str, str]) -> Span | None:
     raise ValueError(f"frames '{texts[0]}' to '{texts[1]}': give both, as whole numbers from 1")
 
 
-def _spanned(source: Files | Frames, span: Span | None) -> Files | Frames:
-    return Frames(source.folders, span) if isinstance(source, Frames) else Files(source.files, span)
+def _source(path: Path, span: Span | None) -> Files | Frames:
+    source = source_at(path)
+    if isinstance(source, Frames):
+        return Frames(source.folders, span)
+    file = source.files[0]
+    if span and (file.suffix == ".pkl" or holds_poses(file)):
+        raise ValueError("frames can be chosen only in a video or a folder of images")
+    return Files(with_skeleton(file, map(as_file, path.parent.glob("*"))), span)
 
 
 class _Locator:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gaitbench.api import UserError, note
+from gaitbench.media.mocap import holds_poses, with_skeleton
 from gaitbench.media.names import is_video, undoubled
 from gaitbench.media.sources import Files, Frames
 from gaitbench.media.tree import parts_of, walk
@@ -58,9 +59,13 @@ def _recordings(root: Path) -> list[Found]:
         if listing.image:
             folders.append(Found(listing.parts, Frames((listing.folder,)), listing.synthetic))
         files += [
-            Found((*listing.parts, Path(file.name).stem), Files([file]), listing.synthetic)
+            Found(
+                (*listing.parts, Path(file.name).stem),
+                Files(with_skeleton(file, listing.files)),
+                listing.synthetic,
+            )
             for file in listing.files
-            if is_video(file.name) or file.suffix == ".pkl"
+            if is_video(file.name) or file.suffix == ".pkl" or holds_poses(file)
         ]
     # Pictures beside clips are no clip themselves: a portrait, perhaps, or the empty scene.
     parents = {it.parts[:end] for it in files + folders for end in range(len(it.parts))}
