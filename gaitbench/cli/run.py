@@ -1,6 +1,7 @@
 """gaitbench run and sweep."""
 
 import json
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from gaitbench.engine.record import Run
 
 app = typer.Typer()
+
+NAMED_FAILURES = 20  # beside --json; `show` names them all
 
 DatasetName = Annotated[str, typer.Argument(help="A data set, such as demo or casia-b.")]
 
@@ -110,5 +113,7 @@ def _print(runs: "list[Run]", as_json: bool) -> None:
     if as_json:
         for each in runs:
             print(json.dumps(summary(each)))
+            for key, cause in islice(each.failures.items(), NAMED_FAILURES):
+                typer.echo(f"{each.method} failed on {key!r}: {cause!r}", err=True)
     else:
         print_runs(runs)
