@@ -75,8 +75,8 @@ def patches(
 
 
 def _sample(texture: np.ndarray, places: np.ndarray) -> np.ndarray:
-    texels = (places * texture.shape[1::-1]).astype(np.float32)
-    return cv2.remap(texture, *cv2.split(texels), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    x, y = cv2.split((places * texture.shape[1::-1]).astype(np.float32))
+    return cv2.remap(texture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _project(vertices: np.ndarray, projection: np.ndarray) -> np.ndarray:

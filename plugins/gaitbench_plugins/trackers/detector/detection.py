@@ -37,7 +37,7 @@ def detect_people(grey: np.ndarray, rows: int) -> np.ndarray:
 
 
 def full_bodies(image: np.ndarray) -> np.ndarray:
-    padded = cv2.copyMakeBorder(image, *[PADDING] * 4, cv2.BORDER_REPLICATE)
+    padded = np.pad(image, PADDING, "edge")
     least = HOG_MARGINS[0] - 0.3  # near misses help to place a box
     windows, margins = _hog().detectMultiScale(
         padded, hitThreshold=least, winStride=(8, 8), scale=1.1, groupThreshold=0
