@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gaitbench.api import BadFile, UserError
+from gaitbench.api import BadFile, UserError, note
 from gaitbench.media import archives
 from gaitbench.media.files import File, stamp_of
 from gaitbench.media.names import ARCHIVE, is_image, is_junk
@@ -63,6 +63,14 @@ def walk(root: Path, damaged: list[BadFile] | None = None) -> Iterator[Listing]:
         yield from walker.archive(File(path), parts_of(root)[:-1])
     elif os.path.isfile(path):
         yield Listing(Folder(os.path.dirname(path)), parts_of(root)[:-1], "", [File(path)])
+
+
+def report_damage(damaged: list[BadFile], found_any: bool) -> None:
+    """What a walk passed over is noted or, if nothing else was found, is the error."""
+    if damaged and not found_any:
+        raise damaged[0]
+    for error in damaged:
+        note(f"Skipped {Path(error.file).name}: {error.cause}")
 
 
 def _entries(path: str) -> list[os.DirEntry[str]]:

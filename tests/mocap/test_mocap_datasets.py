@@ -82,6 +82,7 @@ def test_a_missing_companion_file_is_named(copy, file, key, modality):
 
 
 def test_true_joints_without_motion_capture_mean_rendered_video(copy):
+    assert Gpjatk().is_synthetic(copy.parent)
     (copy / "SYNTHETIC").unlink()
     assert not Gpjatk().is_synthetic(copy)
     shutil.rmtree(copy / "Sequences/p1s1/MoCap")
@@ -129,4 +130,5 @@ def test_a_wrong_list_names_the_line(tmp_path, row, message):
 def test_without_a_list_every_trial_counts(tmp_path):
     samples = CmuMocap().index(cmu_tree(tmp_path, 2, 2, listed=False))
     assert [sample.subject for sample in samples] == ["01", "01", "02", "02"]
+    assert all(sample.synthetic for sample in samples)
     assert Gpjatk().index(tmp_path) == []

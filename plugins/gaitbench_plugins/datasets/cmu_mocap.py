@@ -11,7 +11,7 @@ from gaitbench.media.files import File
 from gaitbench.media.mocap import read_acclaim
 from gaitbench.media.sources import Files
 from gaitbench.media.tables import read_table
-from gaitbench.media.tree import walk
+from gaitbench.media.tree import report_damage, walk
 
 WALKS = "walks.csv"
 USUAL_FPS = 120.0
@@ -53,23 +53,20 @@ class CmuMocap(Dataset):
 
     def index(self, root: Path) -> list[Sample]:
         damaged: list[BadFile] = []
-        files = [file for listing in walk(root, damaged) for file in listing.files]
+        marked = {file: found.synthetic for found in walk(root, damaged) for file in found.files}
         motions: dict[_Trial, File] = {}
         skeletons: dict[int, File] = {}
-        for file in sorted(files, key=lambda file: file.archive is not None):
+        for file in sorted(marked, key=lambda file: file.archive is not None):
             if file.suffix == ".amc" and (named := _TRIAL.fullmatch(file.name)):
                 motions.setdefault((int(named[1]), int(named[2])), file)
             elif named := _SKELETON.fullmatch(file.name):
                 skeletons.setdefault(int(named[1]), file)
-        if damaged and not motions:
-            raise damaged[0]
-        for error in damaged:
-            note(f"Skipped {Path(error.file).name}: {error.cause}")
+        report_damage(damaged, bool(motions))
         if not motions:
             return []
 
         above = [File(str(up / WALKS)) for up in root.absolute().parents[:2]]
-        lists = [file for file in files if file.name.lower() == WALKS]
+        lists = [file for file in marked if file.name.lower() == WALKS]
         if lists := lists or [file for file in above if Path(file.path).is_file()]:
             chosen = _read_walks(lists[0])
         else:
@@ -85,7 +82,9 @@ class CmuMocap(Dataset):
         samples = []
         for trial in sorted(listed.keys() & motions.keys()):
             motion = Motion(motions[trial], skeletons.get(trial[0]), chosen[trial][1], lacking)
-            samples.append(replace(listed[trial], sources={"mocap": motion}))
+            samples.append(
+                replace(listed[trial], sources={"mocap": motion}, synthetic=marked[motion.amc])
+            )
         return samples
 
     def expected(self, found: Sequence[Sample]) -> list[Sample]:

@@ -5,19 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gaitbench.api import BadFile, Dataset, Poses, Sample, Source, Video, note
+from gaitbench.api import BadFile, Dataset, Poses, Sample, Source, Video
 from gaitbench.media.cameras import read_tsai
 from gaitbench.media.files import File
 from gaitbench.media.mocap import frame_numbers, load_poses, read_joints_csv
 from gaitbench.media.names import is_image, is_video
 from gaitbench.media.recordings import load_video
 from gaitbench.media.sources import Files
-from gaitbench.media.tree import Listing, walk
+from gaitbench.media.tree import Listing, report_damage, walk
 from gaitbench.media.video import open_video
 
 VIDEO_FPS = 25.0
 MOCAP_STEP = 4  # motion-capture frames to a video frame
 TRUE_JOINTS = "joints_mm.csv"
+MARKER = "SYNTHETIC"
 _SEQUENCE = re.compile(r"p0*(\d{1,9})s0*(\d{1,9})")
 _CAMERA = re.compile(r"(c\d+)(?:_(\d{1,9}))?\.\w+")
 
@@ -124,7 +125,7 @@ class Gpjatk(Dataset):
         """Only a renderer knows the true joints of video that has no motion capture beside it."""
         walks = _survey(root)[0].values()
         rendered = any(TRUE_JOINTS in parts and ".amc" not in parts for parts in walks)
-        return rendered or super().is_synthetic(root)
+        return rendered or any(MARKER in parts for parts in walks) or super().is_synthetic(root)
 
 
 def _sample(names: _Walk, camera: str, sources: dict[str, Source]) -> Sample:
@@ -151,16 +152,15 @@ def _survey(root: Path) -> tuple[dict[_Walk, _Parts], _Parts]:
         parts = walks.setdefault((int(match[1]), int(match[2])), {}) if match else scenes
         for role, file in _roles(listing):
             parts.setdefault(role, file)
-    if damaged and not walks:
-        raise damaged[0]
-    for error in damaged:
-        note(f"Skipped {Path(error.file).name}: {error.cause}")
+    report_damage(damaged, bool(walks))
     return walks, scenes
 
 
 def _roles(listing: Listing) -> Iterator[tuple[str, File]]:
     """Only files in their own folders count, so that a tracker's output is never taken as data."""
     folder = listing.parts[-1].lower() if listing.parts else ""
+    if listing.synthetic:
+        yield MARKER, File(MARKER)
     for file in listing.files + (listing.folder.images() if folder == "background" else []):
         name = file.name.lower()
         if folder == "mocap" and file.suffix in (".asf", ".amc"):

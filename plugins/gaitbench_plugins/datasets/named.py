@@ -11,12 +11,12 @@ from itertools import product
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
-from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video, note
+from gaitbench.api import BadFile, Dataset, Sample, Silhouettes, Source, Video
 from gaitbench.media.files import File
 from gaitbench.media.names import VIDEOS, undoubled
 from gaitbench.media.recordings import load_silhouettes, load_video, modality_of
 from gaitbench.media.sources import Files, Frames, WithBackground
-from gaitbench.media.tree import Folder, Listing, parts_of, walk
+from gaitbench.media.tree import Folder, Listing, parts_of, report_damage, walk
 
 VIDEO = "(?:" + "|".join(map(re.escape, VIDEOS)) + ")"
 FRAME = r"/[^/]+"
@@ -106,10 +106,7 @@ class NamedDataset(Dataset):
                 names = tuple([sys.intern(values.get(group, "")) for group in groups])
                 found[rule, role].setdefault(names, []).append(place)
                 synthetic |= listing.synthetic
-        if damaged and not found:
-            raise damaged[0]
-        for error in damaged:
-            note(f"Skipped {Path(error.file).name}: {error.cause}")
+        report_damage(damaged, bool(found))
         return found, synthetic
 
 
