@@ -1,11 +1,16 @@
 """What is kept of each probe, from which every figure is computed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 CANDIDATES = 5
+_BLOCK_SCORES = (
+    2**17
+)  # ranked at a time, so that the passes over them stay in the processor's cache
+_HISTOGRAM_SCORES = 2**20
+_HISTOGRAM_QUANTILES = np.linspace(0, 1, 257)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,22 +47,75 @@ def score_cell(
     A row of NaN is a probe that the method failed on, and a column of -inf is a subject whose whole
     gallery it failed on. A probe whose subject is not in `subjects` is a miss but no failure.
     """
-    column = {subject: index for index, subject in enumerate(subjects)}
-    columns = np.array([column.get(subject, -1) for subject in truth], dtype=np.intp)
-    own = scores[np.arange(len(keys)), columns]
-    failed = np.isnan(own) | (np.isneginf(own) & (columns >= 0))
-    ranked = ~failed & (columns >= 0)
-    best = np.argsort(-scores, axis=1, kind="stable")[:, :CANDIDATES].astype(np.int32)
-    best_scores = np.take_along_axis(scores, best, axis=1)
+    scores = np.asarray(scores, dtype=np.float32)
+    columns = true_columns(subjects, truth)
+    enrolled = columns >= 0
+    own = np.full(len(keys), np.nan, dtype=np.float32)
+    own[enrolled] = scores[enrolled.nonzero()[0], columns[enrolled]]
+    ranks, best, best_scores = _rank(scores, own)
+    failed = np.isnan(best_scores).any(axis=1) | np.isneginf(own)
+    ranked = enrolled & ~failed
+    true_scores = np.where(ranked, own, np.nan)
+    edges, counts = (None, None) if keep_scores else _histogram(scores, columns, true_scores)
     return Cell(
         *labels,
         subjects=np.array(subjects, dtype=str),
         keys=np.array(keys, dtype=str),
         truth=np.array(truth, dtype=str),
         failed=failed,
-        ranks=np.where(ranked, (scores >= own[:, None]).sum(axis=1), 0).astype(np.int32),
-        true_scores=np.where(ranked, own, np.nan),
-        candidates=np.where(np.isfinite(best_scores), best, -1),
+        ranks=np.where(ranked, ranks, 0),
+        true_scores=true_scores,
+        candidates=np.where(best_scores > -np.inf, best, -1),
         candidate_scores=best_scores,
         scores=scores if keep_scores else None,
+        impostor_edges=edges,
+        impostor_counts=counts,
     )
+
+
+def true_columns(subjects: Iterable[str], truth: Iterable[str]) -> np.ndarray:
+    """Each probe's subject as an index into `subjects`, or -1."""
+    column = {subject: index for index, subject in enumerate(subjects)}
+    return np.array([column.get(subject, -1) for subject in truth], dtype=np.intp)
+
+
+def are_impostors(scores: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Which scores compare a probe with somebody else."""
+    return ~np.isnan(scores) & (np.arange(scores.shape[1]) != columns[:, None])
+
+
+def _rank(scores: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    probes, subjects = scores.shape
+    ranks = np.zeros(probes, dtype=np.int32)
+    best = np.zeros((probes, min(CANDIDATES, subjects)), dtype=np.int32)
+    best_scores = np.zeros(best.shape, dtype=np.float32)
+    step = max(1, _BLOCK_SCORES // max(subjects, 1))
+    for start in range(0, probes, step):
+        rows = slice(start, start + step)
+        block = scores[rows].copy()
+        each = np.arange(len(block))
+        at_least_own = np.packbits(block >= own[rows, None], axis=1)
+        ranks[rows] = np.bitwise_count(at_least_own).sum(axis=1)
+        # A few passes of argmax are several times faster than a partial sort.
+        for place in range(best.shape[1]):
+            best[rows, place] = winners = block.argmax(axis=1)
+            best_scores[rows, place] = block[each, winners]
+            block[each, winners] = -np.inf
+    return ranks, best, best_scores
+
+
+def _histogram(
+    scores: np.ndarray, columns: np.ndarray, true_scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each bin's lower edge and count, from evenly spaced probes.
+
+    The edges are quantiles of both kinds of score, so they are fine where the two kinds meet.
+    """
+    rows = slice(None, None, 1 + scores.size // _HISTOGRAM_SCORES)
+    others = np.sort(scores[rows][are_impostors(scores[rows], columns[rows])])
+    own = np.sort(true_scores[~np.isnan(true_scores)])
+    quantiles = [
+        v[(_HISTOGRAM_QUANTILES * (len(v) - 1)).astype(int)] for v in (others, own) if v.size
+    ]
+    edges = np.unique(np.concatenate([np.full(1, -np.inf, np.float32), *quantiles]))
+    return edges, np.diff(np.searchsorted(others, edges), append=len(others))

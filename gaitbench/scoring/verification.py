@@ -1,0 +1,43 @@
+"""The equal error rate, taking every score as a claim that the probe is that subject."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaitbench.scoring.cells import Cell, are_impostors, true_columns
+
+
+def equal_errors(pool: Sequence[Cell]) -> np.ndarray:
+    """Each probe's part in the errors at the threshold where the two kinds are most nearly equal.
+
+    Their mean is the equal error rate. A probe without a rank is rejected at every threshold.
+    """
+    own = np.concatenate([np.where(cell.ranks > 0, cell.true_scores, -np.inf) for cell in pool])
+    values, counts = map(np.concatenate, zip(*map(_impostors, pool), strict=True))
+    order = np.argsort(values)
+    thresholds = np.union1d(values, np.append(own, np.inf))
+    thresholds = thresholds[thresholds > -np.inf]
+    below = np.append(0, np.cumsum(counts[order]))
+    total = max(below[-1], 1)
+    false_accepts = (below[-1] - below[np.searchsorted(values[order], thresholds)]) / total
+    false_rejects = np.searchsorted(np.sort(own), thresholds) / len(own)
+    nearest = np.abs(false_accepts - false_rejects).argmin()
+    threshold = thresholds[nearest]
+    accepted = np.concatenate([_accepted(cell, threshold) for cell in pool])
+    blame = accepted / accepted.mean() if accepted.any() else 1.0
+    return ((own < threshold) + false_accepts[nearest] * blame) / 2
+
+
+def _impostors(cell: Cell) -> tuple[np.ndarray, np.ndarray]:
+    """Scores against other people, and how often each occurs."""
+    if cell.scores is None:
+        assert cell.impostor_edges is not None and cell.impostor_counts is not None
+        return cell.impostor_edges, cell.impostor_counts
+    values = cell.scores[are_impostors(cell.scores, true_columns(cell.subjects, cell.truth))]
+    return values, np.ones(len(values), dtype=np.int64)
+
+
+def _accepted(cell: Cell, threshold: float) -> np.ndarray:
+    """How many other people each probe passes for; only the best candidates, if no more is kept."""
+    scores = cell.candidate_scores if cell.scores is None else cell.scores
+    return np.maximum((scores >= threshold).sum(axis=1) - (cell.true_scores >= threshold), 0)
