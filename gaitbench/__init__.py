@@ -5,6 +5,14 @@ from typing import Any
 
 # Imported on first use, so that `gaitbench --help` loads none of them.
 _WORKFLOWS = {
+    "leaderboard": "results",
+    "write_leaderboard": "results",
+    "load_run": "results",
+    "show": "results",
+    "compare": "results",
+    "write_report": "results",
+    "export_run": "results",
+    "import_runs": "results",
     "reproduce": "reproduce",
     "run": "run",
     "run_all": "run",
