@@ -118,6 +118,11 @@ def usual_shape(height: float) -> np.ndarray:
     return (USUAL_SHAPE * scale).astype(np.float32)
 
 
+def stature(shape: np.ndarray) -> float:
+    parts = "foot_radius", "sole", "shin", "thigh", "trunk", "head"
+    return HIP_DROP + sum(float(shape[list(MEASURES).index(part)]) for part in parts)
+
+
 def freedoms_of(*segments: str) -> np.ndarray:
     return np.array([i for i, f in enumerate(FREEDOMS) if f.segment.endswith(segments)])
 
@@ -222,3 +227,10 @@ def walking_poses(count: int, rng: np.random.Generator) -> np.ndarray:
         poses[INDEX[f"{side}_arm_flexion"]] -= swing * 18 * forward
         poses[INDEX[f"{side}_forearm_flexion"]] -= swing * 12 * forward
     return poses
+
+
+def any_poses(count: int, rng: np.random.Generator) -> np.ndarray:
+    """Poses (freedoms, count) anywhere within the joints' limits, more often near rest."""
+    limits = np.nan_to_num([LOW, HIGH], posinf=0, neginf=0)
+    anywhere = limits[0] + rng.random((count, len(REST))) * (limits[1] - limits[0])
+    return (REST + (anywhere - REST) * np.sqrt(rng.random((count, 1)))).T

@@ -7,7 +7,6 @@ import numpy as np
 
 from gaitbench.api import Camera, Unusable, Video, note
 from gaitbench.media.cameras import for_picture, resized
-from gaitbench.media.mocap import frame_numbers
 from gaitbench.media.scaling import shrunk
 from gaitbench_plugins.trackers.apso import body
 from gaitbench_plugins.trackers.apso.drawing import covered
@@ -98,7 +97,7 @@ class Capture:
         whole = Stretch(*map(np.concatenate, zip(*parts, strict=True)))
         angles = slice(body.HEADING + 1, None)
         return FittedPoses(
-            **whole._asdict(),
+            **whole._asdict() | {"numbers": whole.numbers + skipped.max()},
             fps=follower.fps,
             angles=whole.states[:, angles],
             angle_names=np.array(list(body.INDEX)[angles]),
@@ -110,9 +109,8 @@ class Capture:
     def _uncover(self, poses: FittedPoses) -> None:
         """Work out the videos' own scenes again, now that it is known where the walker was."""
         cameras = Mending(poses.order, poses.to_calibration).apply(self.cameras)
-        rows = {number: row for row, number in enumerate(frame_numbers(poses).tolist())}
         for index in self.without_picture:
-            frames = enumerate(working_frames(self.videos[index], poses.skipped[index]))
+            rows, frames = poses.rows(index), enumerate(working_frames(self.videos[index]))
             samples = dict(spread((rows[n], frame) for n, frame in frames if n in rows))
             hidden = [covered(cameras[index], poses.states[r], poses.shapes[r]) for r in samples]
             doubt = (np.sum(hidden, axis=0) >= len(hidden) / 4).view(np.uint8)

@@ -19,3 +19,9 @@ class FittedPoses(Poses):
     skipped: np.ndarray  # (videos,) frames dropped from the start, to bring the videos into step
     order: np.ndarray  # as in survey.Mending
     to_calibration: np.ndarray
+
+    def rows(self, video: int) -> dict[int, int]:
+        """The row for each of a video's frames. `numbers` counts the longest video's."""
+        assert self.numbers is not None
+        own = self.numbers - self.skipped.max() + self.skipped[video]
+        return {number: row for row, number in enumerate(own.tolist())}

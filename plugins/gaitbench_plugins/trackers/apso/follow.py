@@ -11,7 +11,13 @@ from gaitbench.api import Rng
 from gaitbench_plugins.trackers.apso import body
 from gaitbench_plugins.trackers.apso.fitness import overlaps
 from gaitbench_plugins.trackers.apso.kinematics import place
-from gaitbench_plugins.trackers.apso.refine import Linearised, adjust, away, polish
+from gaitbench_plugins.trackers.apso.refine import (
+    LOOSER_ON_THE_SPOT,
+    Linearised,
+    adjust,
+    away,
+    polish,
+)
 from gaitbench_plugins.trackers.apso.search import PREDICTED_SCATTER, Search
 from gaitbench_plugins.trackers.apso.windows import Windows
 
@@ -20,6 +26,8 @@ MEASURED_FRAMES = 6
 START_BUDGET = 192, 20  # particles and iterations, whatever the tracking has
 LOST_BELOW = 0.85  # of the usual overlap
 MOMENTUM = 0.8
+PREDICTION_ERROR = 3 * body.JOLT
+JUMP_SHARE = 0.25
 FINAL_TOLERANCES = 2, 2, 1.5, 1  # pixels, for each round over the whole stretch
 SETTLING_SECONDS = 2  # the shape that is measured over this long is kept
 
@@ -80,11 +88,11 @@ class Follower:
         linearised = Linearised(shape, with_shape=False)
         layout = body.layout(shape[:, None])
         pace = 25 / self.fps
-        trust = 1 / (3 * body.JOLT * pace) ** 2
+        fastest = 6 * body.JOLT * pace
 
         def started(windows: Windows, course: float) -> np.ndarray:
             pose = starter.start(windows, course)
-            return polish(pose, linearised, windows, course, (pose, 0 * trust), (4, 3, 2, 2, 2))
+            return polish(pose, linearised, windows, course, (pose, 0 * pose), (4, 3, 2, 2, 2))
 
         def fit(pose: np.ndarray, windows: Windows) -> float:
             return float(overlaps(place(pose[:, None], layout)[1], windows).mean())
@@ -98,7 +106,10 @@ class Follower:
                 pose = search.plain(poses[-1], windows, pace)
             else:
                 expected = np.clip(poses[-1] + speed, body.LOW, body.HIGH)
-                pose = search.by_part(expected, windows, course, PREDICTED_SCATTER * pace)[0]
+                vigour = pace * (1 if np.isfinite(course) else LOOSER_ON_THE_SPOT)
+                pose = search.by_part(expected, windows, course, PREDICTED_SCATTER * vigour)[0]
+                # A limb that the swarm has found far away is not drawn back.
+                trust = 1 / ((PREDICTION_ERROR * vigour) ** 2 + JUMP_SHARE * (pose - expected) ** 2)
                 pose = polish(pose, linearised, windows, course, (expected, trust), (3, 2))
             change, quality = pose - poses[-1], fit(pose, windows)
             if quality < LOST_BELOW * usual_fit:
@@ -106,7 +117,9 @@ class Follower:
                 if fit(other, windows) > quality:
                     pose, change = poses[-1] + away(other, poses[-1]), speed
             usual_fit += 0.1 * (quality - usual_fit)
-            speed = np.r_[(speed[:3] + change[:3]) / 2, MOMENTUM * change[3:]]
+            speed = np.r_[
+                (speed[:3] + change[:3]) / 2, MOMENTUM * change.clip(-fastest, fastest)[3:]
+            ]
             poses.append(pose)
         return np.array(poses)
 

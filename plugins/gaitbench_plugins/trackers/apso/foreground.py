@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 
 HUE_STEP = 13.0  # a change of colour of this many grey levels marks the foreground
-BRIGHTNESS_STEP = 32.0
+BRIGHTNESS_STEP = 24.0
 DARKEST_SHADOW = 0.58  # as a share of the lit floor's brightness
-DARKEST_ON_WALLS = 0.93
+DARKEST_ON_WALLS = 0.95
 BORDER_SHARE = 0.45
 THUMBNAIL_SIDE = 240
 
@@ -80,16 +80,29 @@ def exposure(small: np.ndarray, scene: np.ndarray) -> float:
     return float(np.partition(ratios, ratios.size // 2)[ratios.size // 2])
 
 
-def changed(small: np.ndarray, scene: np.ndarray, gain: float | None = None) -> np.ndarray:
+def changed(small: np.ndarray, scene: np.ndarray, gain: float, floor_row: int = 0) -> np.ndarray:
     """The foreground of a thumbnail, as 0 and 1."""
-    return (difference(small, scene, gain or exposure(small, scene), 0) > 1).view(np.uint8)
+    return (difference(small, scene, gain, floor_row) > 1).view(np.uint8)
 
 
-def largest_blob(
-    mask: np.ndarray, shape: tuple[int, ...], near: np.ndarray | None = None
+def find_walker(
+    small: np.ndarray,
+    scene: np.ndarray,
+    gain: float,
+    shape: tuple[int, ...],
+    near: np.ndarray | None = None,
 ) -> Blob | None:
-    """From the mask of the thumbnail of a frame of `shape`. Blobs far from `near` count less."""
+    """In the thumbnail of a frame of `shape`. Blobs far from the pixel `near` count less."""
     step = _thumbnail_step(shape)
+    shadowed = _largest_blob(changed(small, scene, gain, len(small)), step, near)
+    if shadowed is None:
+        return None
+    # Grey clothes look like shadow, which is only to be expected about the legs.
+    _, top, _, bottom = shadowed.box
+    return _largest_blob(changed(small, scene, gain, (top + bottom) // (2 * step)), step, near)
+
+
+def _largest_blob(mask: np.ndarray, step: int, near: np.ndarray | None) -> Blob | None:
     solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     # Joins a body that clothes of the scene's colour have cut in two.
     joined = cv2.dilate(solid, np.ones((11, 5), np.uint8))

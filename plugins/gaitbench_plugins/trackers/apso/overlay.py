@@ -7,7 +7,6 @@ import numpy as np
 
 from gaitbench.api import Video
 from gaitbench.media.cameras import resized
-from gaitbench.media.mocap import frame_numbers
 from gaitbench_plugins.trackers.apso.capture import working_cameras
 from gaitbench_plugins.trackers.apso.drawing import draw, surfaces
 from gaitbench_plugins.trackers.apso.fitted import FittedPoses
@@ -20,9 +19,9 @@ def overlay_frames(videos: Sequence[Video], poses: FittedPoses) -> Iterator[np.n
     width, height = cameras[0].size
     cameras = [resized(camera, (width, height)) for camera in cameras]
     columns = len(videos) if height > width else int(np.ceil(np.sqrt(len(videos))))
-    rows = {number: row for row, number in enumerate(frame_numbers(poses).tolist())}
+    rows = poses.rows(int(poses.skipped.argmax()))
     streams = (working_frames(v, n) for v, n in zip(videos, poses.skipped, strict=True))
-    for number, frames in enumerate(zip(*streams, strict=False)):
+    for number, frames in enumerate(zip(*streams, strict=False), poses.skipped.max()):
         sheet = np.zeros((-(-len(videos) // columns) * height, columns * width, 3), np.uint8)
         row = rows.get(number)
         points = None if row is None else surfaces(poses.states[row], poses.shapes[row])

@@ -15,7 +15,7 @@ CONTOUR_ERROR = 1.5  # pixels; more than one point's error, as neighbours err to
 STEP = 0.5  # degrees or mm, for derivatives
 DAMPING = 1 / (8 * body.JOLT) ** 2
 HEADING_SPREAD = 8.0  # degrees between where a walker faces and where they go
-LOOSER_ON_THE_SPOT = 2.5  # someone who is not walking may take any posture
+LOOSER_ON_THE_SPOT = 3  # someone who is not walking may take any posture
 POSTURE_TRUST = 0.25  # any more would draw everyone's gait towards the same
 SHAPE_FRAMES = 10  # frames err alike, so however many there are, they count as this many
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitbench.api import Video, note
 from gaitbench.media.scaling import shrunk
-from gaitbench_plugins.trackers.apso.foreground import changed, largest_blob, thumbnail
+from gaitbench_plugins.trackers.apso.foreground import changed, exposure, find_walker, thumbnail
 
 SAMPLES = 24
 SAMPLED_SECONDS = 60
@@ -34,7 +34,7 @@ def given_scenes(videos: Sequence[Video], firsts: Sequence[np.ndarray]) -> list[
     for video, first in zip(videos, firsts, strict=True):
         # Any camera's picture may be the one, as the videos may be in the wrong order.
         fitted = [cv2.resize(scene, first.shape[1::-1]) for scene in given]
-        shares = [changed(thumbnail(first), thumbnail(scene)).mean() for scene in fitted]
+        shares = [_changes(thumbnail(first), thumbnail(scene)).mean() for scene in fitted]
         matches = min(shares, default=1) < MOST_CHANGED
         scenes.append(fitted[int(np.argmin(shares))] if matches else None)
         if video.background and not matches:
@@ -51,8 +51,8 @@ def own_scene(video: Video) -> np.ndarray:
     smalls = [thumbnail(frame) for frame in samples]
     scene = _stillest(samples, smalls)
     small_scene = thumbnail(scene)
-    masks = [changed(small, small_scene) for small in smalls]
-    blobs = [largest_blob(mask, scene.shape) for mask in masks]
+    masks = [_changes(small, small_scene) for small in smalls]
+    blobs = [find_walker(s, small_scene, exposure(s, small_scene), scene.shape) for s in smalls]
     boxes = [blob.box for blob in blobs if blob]
     if not boxes:
         return scene
@@ -106,6 +106,10 @@ def spread(items: Iterable[Item]) -> list[Item]:
         if len(kept) > SAMPLES:
             kept, stride = kept[::2], stride * 2
     return kept
+
+
+def _changes(small: np.ndarray, scene: np.ndarray) -> np.ndarray:
+    return changed(small, scene, exposure(small, scene))
 
 
 def _stillest(samples: list[np.ndarray], smalls: list[np.ndarray]) -> np.ndarray:

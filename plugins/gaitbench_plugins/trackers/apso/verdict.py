@@ -9,8 +9,9 @@ from gaitbench.api import Camera, Unusable, note
 from gaitbench_plugins.trackers.apso.fitted import FRAME_FIELDS, FittedPoses
 
 LEAST_OVERLAP = 0.7  # in a frame, over all cameras
+LEAST_MEAN_OVERLAP = 0.8
 MOST_DROPPED = 1 / 3
-MOST_APART = 0.12  # one camera's overlap below the others'
+MOST_APART = 0.15  # one camera's overlap below the others'
 
 
 def checked(poses: FittedPoses, cameras: Sequence[Camera]) -> FittedPoses:
@@ -27,6 +28,11 @@ def checked(poses: FittedPoses, cameras: Sequence[Camera]) -> FittedPoses:
             f"camera {worst} disagrees with the others: the body overlaps {least:.0%} of its "
             f"silhouettes and {others:.0%} of theirs. Check its calibration, and that its "
             "video is in step"
+        )
+    if (mean := np.nanmean(poses.overlaps)) < LEAST_MEAN_OVERLAP:
+        raise Unusable(
+            f"the fit has failed: the body overlaps only {mean:.0%} of the silhouettes. The walker "
+            "may look too like the scene, or the calibration may not belong to these videos"
         )
     kept = np.nanmean(poses.overlaps, axis=1) >= LEAST_OVERLAP
     poor = f"the body overlaps less than {LEAST_OVERLAP:.0%} of the silhouettes"

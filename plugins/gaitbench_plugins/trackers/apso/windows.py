@@ -73,9 +73,7 @@ def glimpses(
             small = foreground.thumbnail(frame)
             gains.append(foreground.exposure(small, scene))
             near = None if centre is None else _pixel(cameras[index], centre)
-            blob = foreground.largest_blob(
-                foreground.changed(small, scene, gains[-1]), frame.shape, near
-            )
+            blob = foreground.find_walker(small, scene, gains[-1], frame.shape, near)
             if blob and blob.whole:
                 landmarks[index] = blob.landmarks
         rays = [directions(c, m[1], rounds=1) for c, m in zip(cameras, landmarks, strict=True)]
