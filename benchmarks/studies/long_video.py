@@ -43,7 +43,8 @@ def main(minutes: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "long.mp4"
         frames = write_long_video(path, minutes)
-        command = [sys.executable, "-m", "gaitbench", "track", "dense", path, "--out", folder]
+        out = path.with_name("out")
+        command = [sys.executable, "-m", "gaitbench", "track", "dense", path, "--out", out]
         subprocess.run(command, check=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)

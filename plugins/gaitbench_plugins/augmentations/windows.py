@@ -1,7 +1,7 @@
 """Shorter stretches of a walk. A trajectory belongs to the frame in which it starts."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -20,8 +20,7 @@ def _frames(walk: Walk) -> np.ndarray:
 def _stretch(walk: Walk, frames: np.ndarray) -> Walk:
     if isinstance(walk, Outlines):
         return replace(walk, masks=walk.masks[frames])
-    within = (walk.starts >= frames[0]) & (walk.starts <= frames[-1])
-    return Trajectories(*(getattr(walk, field.name)[within] for field in fields(walk)))
+    return walk.during(frames[0], frames[-1])
 
 
 class Windows(Augmentation):

@@ -33,7 +33,7 @@ def cell_histograms(flow: np.ndarray) -> np.ndarray:
     pairs = (div, curl, 2 * np.pi), (curl, shear, np.pi), (div, shear, np.pi)
     for pair, (x, y, span) in enumerate(pairs):
         lengths, angles = cv2.cartToPolar(x, y)
-        _vote(lengths, angles, np.float32(BINS / span), pair * BINS, blocks)
+        vote(lengths, angles, np.float32(BINS / span), pair * BINS, blocks)
     # Sums by doubling: unlike an integral image, they leave an empty cell exactly empty.
     cells = blocks
     for reach in (1, 2, 4):
@@ -44,7 +44,7 @@ def cell_histograms(flow: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _vote(
+def vote(
     lengths: np.ndarray,
     angles: np.ndarray,
     bins_per_radian: float32,
