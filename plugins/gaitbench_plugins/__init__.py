@@ -23,6 +23,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "apso": "apso.tracker:Apso",
         "dense": "dense.tracker:Dense",
         "outline": "outline:Outline",
+        "dense-edges": "edges.tracker:DenseEdges",
     },
     "descriptor": {
         "as-given": "as_given:AsGiven",
@@ -32,6 +33,7 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "sig3d": "sig3d.descriptor:Sig3d",
         "height": "sig3d.descriptor:Height",
         "scene": "scene:Scene",
+        "edge-fisher": "encoding.edge_fisher:EdgeFisher",
     },
     "classifier": {
         "svm": "svm:Svm",
@@ -43,10 +45,12 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "mirror": "mirror:Mirror",
         "windows": "windows:Windows",
         "window": "windows:Window",
+        "turn": "turn:Turn",
     },
     "transform": {
         "pca": "pca:Pca",
         "mpca": "mpca:Mpca",
+        "within": "within:Within",
         "lda": "lda:Lda",
         "scale": "scale:Scale",
     },

@@ -27,8 +27,8 @@ def run(cli):
 
 
 def test_every_recipe_names_the_stick_figures(run, cmu):
-    results = run("sig3d,sig3d-angles,sig3d-mpca,height", "cmu-mocap", cmu)
-    assert [(each["rank1"], each["probes"]) for each in results] == [(100, 9)] * 4
+    results = run("sig3d,sig3d-angles,sig3d-paper,sig3d-mpca,height", "cmu-mocap", cmu)
+    assert [(each["rank1"], each["probes"]) for each in results] == [(100, 9)] * 5
 
 
 @pytest.mark.parametrize("classifier", ["svm", "knn", "naive-bayes", "mlp"])

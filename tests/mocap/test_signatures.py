@@ -8,6 +8,7 @@ from gaitbench.api import JOINTS, Poses, Unusable, UserError
 from gaitbench_plugins.descriptors.sig3d.attributes import body_angles
 from gaitbench_plugins.descriptors.sig3d.descriptor import Height, Sig3d
 from gaitbench_plugins.transforms.mpca import Mpca
+from gaitbench_plugins.transforms.within import Within
 from support.walks import turned, walk
 
 WALK = walk(noise=5)
@@ -132,6 +133,17 @@ def test_what_cannot_be_described_says_why():
         rows(angles="skeleton")
     with pytest.raises(UserError, match="Did you mean 'bone0_rx'"):
         rows(with_skeleton(1), angles="bone_rx")
+
+
+def test_values_are_scaled_by_their_spread_within_a_person():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 4
+    x = (y[:, None] * [10, 10, 0] + rng.normal(0, [1, 4, 50], (400, 3))).astype(np.float32)
+    scaled = Within(shrinkage=1e-9).fit(x, y, rng).transform(x)
+    spreads = np.mean([scaled[y == person].std(axis=0) for person in range(4)], axis=0)
+    np.testing.assert_allclose(spreads, spreads[-1], rtol=0.1)
+    one_row_each = Within().fit(x[:4], y[:4], rng).transform(x[:4])
+    np.testing.assert_allclose(one_row_each.std(axis=0), 1, rtol=1e-5)
 
 
 def test_mpca_of_vectors_is_pca():

@@ -1,0 +1,34 @@
+"""Scaling by how much each value varies within a person."""
+
+import numpy as np
+from pydantic import Field
+
+from gaitbench.api import Rng, Transform
+from gaitbench_plugins.transforms.lda import subject_means
+from gaitbench_plugins.transforms.scale import Scaling, fit_scaling
+
+
+class Within(Transform):
+    """Divides each value by its spread within a person, so that steady ones count for more."""
+
+    shrinkage: float = Field(
+        0.02,
+        gt=0,
+        le=1,
+        description="How far all values are taken to be equally steady; more is used where "
+        "few people have several rows. 1 is plain standardisation.",
+    )
+
+    def fit(self, x: np.ndarray, y: np.ndarray, rng: Rng) -> Scaling:
+        plain = fit_scaling(x, each_column=True)
+        subjects, y = np.unique(y, return_inverse=True)
+        residuals = plain.transform(x)
+        residuals -= subject_means(residuals, y).astype(np.float32)[y]
+        within = np.einsum("ij,ij->j", residuals, residuals)
+        if not within.any():
+            return plain
+        shrinkage = max(self.shrinkage, 1 / (1 + len(x) - len(subjects)))
+        relative = (1 - shrinkage) * within / within.mean() + shrinkage
+        # A value that never varies in the gallery says nothing, however steady it looks.
+        relative[np.ptp(x, axis=0) == 0] = 1
+        return Scaling(plain.mean, plain.spread * np.sqrt(relative))
