@@ -38,7 +38,8 @@ def render(boards: list[Board], plot_folder: Path | None, plot_format: str) -> s
         for entry, run in zip(board.entries, runs, strict=True):
             whole: Entry = boards_of([summary(run)])[0].entries[0]
             drawn = {f"views-{n}": f for n, f in enumerate(plots.heat_maps(board, whole), 1)}
-            drawn |= {"confusion": f for f in plots.confusion_matrix(board, whole, run)}
+            for figure in plots.confusion_matrix(board, whole, run):
+                drawn["confusion"] = figure
             methods.append(
                 {
                     "name": parts.label(entry),

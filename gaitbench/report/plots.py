@@ -1,6 +1,7 @@
 """The report's plots."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ from gaitbench.results.boards import Board, Entry
 from gaitbench.results.summary import average_of
 from gaitbench.scoring import figures
 
-STYLE = {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "pdf.fonttype": 42}
+STYLE: Any = {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "pdf.fonttype": 42}
 _MOST_CONFUSED_SUBJECTS = 200
 _MOST_RANKS = 20
 

@@ -44,7 +44,7 @@ def decode_cell(data: dict[str, Any]) -> Cell:
     if "scores" in data:
         scores = _unpacked(data["scores"], "<f4").reshape(len(keys), len(subjects))
         return score_cell(labels, subjects, keys, truth, scores, keep_scores=True)
-    arrays = {name: _unpacked(data[name], kind) for name, kind in _REDUCED.items()}
+    arrays: dict[str, Any] = {name: _unpacked(data[name], kind) for name, kind in _REDUCED.items()}
     for name in ("candidates", "candidate_scores"):
         arrays[name] = arrays[name].reshape(len(keys), min(CANDIDATES, len(subjects)))
     arrays |= {name: np.array(data[name], dtype=str) for name in _NAMES}

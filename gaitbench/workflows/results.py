@@ -63,7 +63,7 @@ def show(run: Run | str, ranks: Iterable[int] = (5,), probes: bool = False) -> d
     from gaitbench.scoring import figures
 
     run = load_run(run)
-    shown = summary(run) | {"ranks": sorted({1, 3, *ranks})}
+    shown: dict[str, Any] = summary(run) | {"ranks": sorted({1, 3, *ranks})}
     sheet = figures.Sheet(run.cells, shown["average"])
     for k in shown["ranks"]:
         shown |= with_interval(f"rank{k}", sheet.estimate(sheet.tally(figures.hits_within(k))))
