@@ -1,8 +1,8 @@
 """What passes between stages. No payload carries a subject, key or path."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, fields, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -75,6 +75,12 @@ class Trajectories(Track):
         values[:, DCS_PARTS["shape"]] -= 128
         values *= 1 / 255
         return values
+
+    def during(self, first: int, last: int) -> Self:
+        """Those that start in these frames. A subclass cuts its own arrays to match."""
+        within = (self.starts >= first) & (self.starts <= last)
+        names = (field.name for field in fields(Trajectories))
+        return replace(self, **{name: getattr(self, name)[within] for name in names})
 
 
 @dataclass(frozen=True, eq=False)

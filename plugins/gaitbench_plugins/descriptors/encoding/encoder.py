@@ -100,14 +100,14 @@ class Encoder(Descriptor):
             raise Unusable(f"no trajectories on the {self.body} body")
         cells, count = self._cells(track.positions[used])
         encodings = []
-        for index, x in enumerate(_projected(track.descriptors()[used], model)):
+        for index, x in enumerate(_projected(_descriptors(track, used), model)):
             names = sorted(name for name in model if name.startswith(f"dictionary_{index}_"))
             encodings.append(self.encode(x, [model[name] for name in names], cells, count))
         return np.hstack(encodings).ravel()
 
     def _some(self, track: Trajectories, most: int, rng: Rng) -> np.ndarray:
         rows = rng.permutation(np.flatnonzero(self._in_body(track)))[:most]
-        return replace(track, codes=track.codes[rows]).descriptors()
+        return _descriptors(track, rows)
 
     def _axes(self, x: np.ndarray) -> np.ndarray:
         if not self.pca:
@@ -132,6 +132,10 @@ class Encoder(Descriptor):
             cells[:, level] = count + row * columns + column
             count += (last - first + 1) * columns
         return cells, count
+
+
+def _descriptors(track: Trajectories, rows: np.ndarray) -> np.ndarray:
+    return replace(track, codes=track.codes[rows]).descriptors()
 
 
 def _projected(descriptors: np.ndarray, model: Model) -> list[np.ndarray]:

@@ -23,7 +23,7 @@ def fit_mixture(x: np.ndarray, gaussians: int, rng: Rng) -> Mixture:
     spread = np.maximum(x[:10_000].var(axis=0), VARIANCE_FLOOR)
     variances = np.full_like(means, spread.mean() / 4)
     mixture = Mixture(np.full(gaussians, 1 / gaussians, np.float32), means, variances)
-    for batch in [*batches(x, max(10_000, 100 * gaussians), 30), x, x]:
+    for batch in [*batches(x, max(10_000, 40 * gaussians), 30), x, x]:
         mass, first, second = (sums[0] for sums in _statistics(batch, mixture))
         # One imagined row keeps a Gaussian that is short of rows alive and wide.
         mass = mass + 1

@@ -1,0 +1,1 @@
+"""Dense trajectories, with patches on the walker's moving edges."""

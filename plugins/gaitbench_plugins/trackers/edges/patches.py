@@ -1,0 +1,137 @@
+"""Patches on the edges that move: how they lie, and how the flow changes across them."""
+
+from collections import deque
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gaitbench_plugins.trackers.dense.dcs import vote
+from gaitbench_plugins.trackers.dense.region import about_walker
+from gaitbench_plugins.trackers.edges.payload import BINS, SPANS
+from gaitbench_plugins.trackers.walker import Sighting
+
+HEIGHT = 96  # the walker's, in pixels
+CELL = 4  # pixels
+FRAME_STEP = 2
+PER_FRAME = 72
+# In grey levels a pixel. Noise and soft shadows are fainter; above it, contrast no longer counts.
+FAINT, STRONG = 2, 26
+SIDE_MARGIN = 0.15  # heights: nearer to the picture's side, the walker is cut off
+CORNERS = np.array([[0, 0], [0, 2], [2, 0], [2, 2]])  # a patch's cells, from its top left one
+
+
+class Patches(NamedTuple):
+    codes: np.ndarray
+    positions: np.ndarray
+    frames: np.ndarray
+
+
+class PatchCollector:
+    """Is shown each sighting in turn, with the flow that leads to it."""
+
+    def __init__(self, masks: bool, face_right: bool, moving_only: bool) -> None:
+        self.masks, self.face_right, self.moving_only = masks, face_right, moving_only
+        self.sightings: deque[Sighting] = deque(maxlen=3)
+        self.flows: deque[np.ndarray | None] = deque(maxlen=2)
+        nothing = np.empty((0, 20 * BINS), np.uint8), np.empty((0, 2), "f4"), np.empty(0, "i4")
+        self.found = [Patches(*nothing)]
+
+    def watch(self, sighting: Sighting, flow: np.ndarray | None) -> None:
+        self.sightings.append(sighting)
+        self.flows.append(flow)
+        flows = [flow for flow in self.flows if flow is not None]
+        if len(flows) < 2 or sighting.number % FRAME_STEP:
+            return
+        now = self.sightings[1]
+        left, top, right, bottom = now.box
+        middle = (left + right) / 2
+        if min(middle, now.image.shape[1] - middle) > SIDE_MARGIN * (bottom - top):
+            directions, strength = self._edges()
+            if strength.any():
+                codes, positions = describe_patches(directions, strength, flows)
+                if self.face_right and now.heading < 0:
+                    codes, positions = codes[:, MIRRORED], positions * np.float32([-1, 1])
+                self.found.append(Patches(codes, positions, np.full(len(codes), now.number, "i4")))
+
+    def patches(self) -> Patches:
+        return Patches(*map(np.concatenate, zip(*self.found, strict=True)))
+
+    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's gradient direction, and from 0 to 1 how surely it is an edge that moves."""
+        before, now, after = self.sightings
+        picture = about_walker(now, HEIGHT).image
+        if self.masks:
+            picture = cv2.GaussianBlur(picture, (5, 5), 1)
+        x, y = _gradient(picture)
+        strength, directions = cv2.cartToPolar(x, y)
+        if self.moving_only and not self.masks:
+            back = (
+                None if now.camera_motion is None else cv2.invertAffineTransform(now.camera_motion)
+            )
+            changes = []
+            for other, motion in ((before, back), (after, after.camera_motion)):
+                other_x, other_y = _gradient(_same_scenery(now, other, motion))
+                changes.append(cv2.magnitude(x - other_x, y - other_y))
+            strength = cv2.min(strength, cv2.max(*changes))
+        return directions, (strength.clip(FAINT, STRONG) - FAINT) / (STRONG - FAINT)
+
+
+def describe_patches(
+    directions: np.ndarray, strength: np.ndarray, flows: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Codes and positions of patches that are spread evenly over the edges' strength."""
+    rows, columns = np.array(strength.shape) // CELL
+    blocks = np.zeros((2 * rows, 2 * columns, BINS), np.float32)
+    vote(strength, directions, np.float32(BINS / SPANS["shape"]), 0, blocks)
+    cells = np.zeros((rows, columns, 5 * BINS), np.float32)
+    cells[..., :BINS] = 4 * _resized(blocks, rows, columns)
+    weights = _resized(strength, 2 * rows, 2 * columns)
+    for index, plane in enumerate(plane for flow in flows for plane in flow):
+        lengths, angles = cv2.cartToPolar(*_gradient(_resized(plane, *weights.shape)))
+        vote(
+            lengths * weights, angles, np.float32(BINS / SPANS["motion"]), (1 + index) * BINS, cells
+        )
+    cells = cv2.copyMakeBorder(cells, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    cells = cv2.GaussianBlur(cells, (5, 5), 0.8)
+
+    mass = _resized(weights, rows, columns).cumsum()
+    chosen = mass.searchsorted((np.arange(PER_FRAME) + 0.5) / PER_FRAME * mass[-1])
+    row, column = np.divmod(chosen, columns)
+    patches = cells[row[:, None] + CORNERS[:, 0], column[:, None] + CORNERS[:, 1]]
+    patches = patches.reshape(PER_FRAME, 4, 5, BINS).swapaxes(1, 2).reshape(PER_FRAME, 5, -1)
+    # The shape is normalised alone, and each direction of the flow over both steps.
+    totals = patches.sum(axis=2) @ NORMALISED_WITH + np.float32([0.15, 0.05, 0.05, 0.05, 0.05])
+    codes = np.rint(255 * np.sqrt(patches / totals[..., None])).astype(np.uint8)
+    positions = np.column_stack([column - (columns - 1) / 2, row - (rows - 1) / 2]) * CELL / HEIGHT
+    return codes.reshape(PER_FRAME, -1), positions.astype(np.float32)
+
+
+def _mirrored_columns() -> np.ndarray:
+    columns = np.arange(20 * BINS).reshape(5, 2, 2, BINS)[:, :, ::-1]
+    turned, reversed_ = (BINS // 2 - np.arange(BINS)) % BINS, -np.arange(BINS) % BINS
+    bins = reversed_, reversed_, turned, reversed_, turned  # the x flow changes sign too
+    return np.stack([part[..., order] for part, order in zip(columns, bins, strict=True)]).ravel()
+
+
+MIRRORED = _mirrored_columns()
+NORMALISED_WITH = np.equal.outer([0, 1, 2, 1, 2], [0, 1, 2, 1, 2]).astype(np.float32)
+
+
+def _same_scenery(now: Sighting, other: Sighting, motion: np.ndarray | None) -> np.ndarray:
+    """The other frame's picture of the place where the walker is now."""
+    box = now.box
+    if motion is not None:
+        left, top, right, bottom = (np.reshape(box, (2, 2)) @ motion[:, :2].T + motion[:, 2]).flat
+        box = left, top, right, bottom
+    return about_walker(replace(other, box=box), HEIGHT).image
+
+
+def _gradient(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    x, y = (cv2.Sobel(image, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
+    return x, y
+
+
+def _resized(image: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    return cv2.resize(image, (columns, rows))
