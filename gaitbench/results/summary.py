@@ -85,7 +85,7 @@ def _summarise(run: Run) -> dict[str, Any]:
         "caveat": run.protocol_definition.get("caveat", ""),
         "published": [dict(row) for row in run.protocol_definition.get("published", ())],
         "board": _digest(run.dataset, run.protocol_hash, run.modality, run.fingerprint),
-        "variant": _digest(run.method, run.role, run.recipe, run.code),
+        "variant": _digest(run.method, run.role, run.settings, run.recipe, run.code),
     }
 
 
