@@ -20,5 +20,5 @@ class Turn(Augmentation):
     def variants(self, payload: EdgedTrajectories, rng: Rng) -> Iterable[EdgedTrajectories]:
         yield payload
         width = float(np.cos(np.radians(self.degrees)))
-        positions = payload.patch_positions * np.float32([width, 1])
+        positions = payload.patch_positions * np.array([width, 1], "f4")
         yield replace(payload, patch_positions=positions, patch_width=payload.patch_width * width)

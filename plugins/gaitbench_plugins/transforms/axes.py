@@ -36,7 +36,7 @@ def principal_axes(x: np.ndarray, components: int) -> tuple[Projection, np.ndarr
     wide = x.shape[0] < x.shape[1]
     side = min(x.shape)
     # Small problems afford double precision, which columns in mixed units need.
-    dtype = np.dtype(np.float64 if x.size * side < 1e9 else np.float32)
+    dtype: type[np.floating] = np.float64 if x.size * side < 1e9 else np.float32
 
     def centred() -> Iterator[np.ndarray]:
         for part in blocks(max(x.shape), side):

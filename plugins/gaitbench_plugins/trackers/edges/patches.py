@@ -52,7 +52,7 @@ class PatchCollector:
             if strength.any():
                 codes, positions = describe_patches(directions, strength, flows)
                 if self.face_right and now.heading < 0:
-                    codes, positions = codes[:, MIRRORED], positions * np.float32([-1, 1])
+                    codes, positions = codes[:, MIRRORED], positions * np.array([-1, 1], "f4")
                 self.found.append(Patches(codes, positions, np.full(len(codes), now.number, "i4")))
 
     def patches(self) -> Patches:
@@ -102,7 +102,7 @@ def describe_patches(
     patches = cells[row[:, None] + CORNERS[:, 0], column[:, None] + CORNERS[:, 1]]
     patches = patches.reshape(PER_FRAME, 4, 5, BINS).swapaxes(1, 2).reshape(PER_FRAME, 5, -1)
     # The shape is normalised alone, and each direction of the flow over both steps.
-    totals = patches.sum(axis=2) @ NORMALISED_WITH + np.float32([0.15, 0.05, 0.05, 0.05, 0.05])
+    totals = patches.sum(axis=2) @ NORMALISED_WITH + np.array([0.15, 0.05, 0.05, 0.05, 0.05], "f4")
     codes = np.rint(255 * np.sqrt(patches / totals[..., None])).astype(np.uint8)
     positions = np.column_stack([column - (columns - 1) / 2, row - (rows - 1) / 2]) * CELL / HEIGHT
     return codes.reshape(PER_FRAME, -1), positions.astype(np.float32)

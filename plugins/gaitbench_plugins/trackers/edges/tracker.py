@@ -1,7 +1,7 @@
 """The `dense-edges` tracker."""
 
 from dataclasses import fields
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -22,7 +22,7 @@ NO_TRAJECTORIES = Trajectories(
 class DenseEdges(Dense):
     """Dense trajectories and, from the same flow, patches on the walker's moving edges."""
 
-    produces = EdgedTrajectories
+    produces: ClassVar[type[EdgedTrajectories]] = EdgedTrajectories
 
     region: Literal["person"] = Field("person", description="The window moves with the walker")
     face_right: bool = Field(True, description="Mirror whatever is seen while the walker goes left")
@@ -38,8 +38,14 @@ class DenseEdges(Dense):
         parts = [NO_TRAJECTORIES, *(batch.trajectories for batch in batches)]
         if self.face_right:
             parts = [mirrored(part, part.headings < 0) for part in parts]
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(Trajectories))
-        track = EdgedTrajectories(*map(np.concatenate, columns), *collector.patches())
+        names = (field.name for field in fields(Trajectories))
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
+        }
+        codes, positions, frames = collector.patches()
+        track = EdgedTrajectories(
+            **columns, patch_codes=codes, patch_positions=positions, patch_frames=frames
+        )
         if not len(track.codes) and not len(track.patch_codes):
             raise Unusable("no moving edges while the whole walker is in view")
         return track
