@@ -49,6 +49,7 @@ def embeddings(root: Path, share: float = 1.0) -> Path:
     rows = rng.standard_normal((len(people), 256), np.float32)[person[kept]]
     rows += 1.5 * rng.standard_normal(rows.shape, np.float32)
     root.mkdir(parents=True, exist_ok=True)
+    (root / "SYNTHETIC").write_text("Random numbers, not embeddings of people.\n")
     keys = np.array([sample.key for sample in tested])[kept]
     np.savez(root / "synthetic.npz", keys=keys, features=rows)
     return root / "synthetic.npz"

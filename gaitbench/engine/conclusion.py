@@ -59,6 +59,8 @@ def make_record(
         k: v for k, v in request.settings.items() if k.startswith(("dataset.", "protocol."))
     }
     parts = [data.dataset, *(part for chain in recipe.branches.values() for part in chain.parts)]
+    code = {f"{part.kind} {part.name}": source_hash(type(part.component)) for part in parts}
+    made_up = request.embeddings and (request.embeddings.parent / "SYNTHETIC").is_file()
     return Run(
         id=uuid.uuid4().hex[:12],
         created=datetime.now(UTC).isoformat(),
@@ -75,10 +77,10 @@ def make_record(
             [(s.key, s.subject, dict(s.attributes), screened.digests[s.key]) for s in data.samples]
         ),
         partial=data.coverage.partial or bool(empty),
-        synthetic=data.synthetic,
+        synthetic=data.synthetic or bool(made_up),
         seed=request.seed,
         command=request.command or _command(registry, experiment, settings),
-        code={f"{part.kind} {part.name}": source_hash(type(part.component)) for part in parts},
+        code=code | ({"embeddings": plan.feed.key} if request.embeddings else {}),
         versions=provenance.versions(),
         machine=provenance.machine(),
         stage_seconds=dict(seconds),

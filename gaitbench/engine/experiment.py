@@ -93,7 +93,8 @@ def prepare(registry: Registry, requests: Sequence[Request]) -> list[Experiment]
             for recipe, modality in zip(its_recipes, modalities, strict=True)
         ]
         multi_view = any(each.source is MultiView for its_routes in routes for each in its_routes)
-        name = request.protocol or _default_protocol(registry, request.dataset, kind, multi_view)
+        whole_walk = multi_view or "mocap" in modalities
+        name = request.protocol or _default_protocol(registry, request.dataset, kind, whole_walk)
         for method, recipe, modality, its_routes in zip(
             request.methods, its_recipes, modalities, routes, strict=True
         ):
@@ -160,7 +161,7 @@ def _modality(request: Request, recipe: Recipe, kind: type[Dataset], present: se
 
 
 def _default_protocol(
-    registry: Registry, dataset_name: str, kind: type[Dataset], multi_view: bool
+    registry: Registry, dataset_name: str, kind: type[Dataset], whole_walk: bool
 ) -> str:
     names = layout.protocol_names(registry, dataset_name)
     if not kind.default_protocol and len(names) != 1:
@@ -169,7 +170,7 @@ def _default_protocol(
             + ", ".join([*names, "a TOML file."])
         )
     default = kind.default_protocol or names[0]
-    if multi_view:
+    if whole_walk:
         voting = (
             n for n in (default, *names) if layout.load_protocol(registry, dataset_name, n).vote
         )

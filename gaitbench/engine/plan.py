@@ -44,6 +44,7 @@ class Plan:
         seed: int,
     ) -> None:
         self.graph, self.recipe, self.protocol, self.seed = graph, recipe, protocol, seed
+        self.feed = feed
         self.branches = [
             Branch(graph, feed, chain, route, seed)
             for chain, route in zip(recipe.branches.values(), routes, strict=True)

@@ -46,6 +46,17 @@ def test_a_mistake_exits_2_and_says_what_to_do(cli, arguments, expected):
     assert expected in result.stderr
 
 
+def test_mocap_runs_on_the_protocol_that_takes_whole_walks(cli):
+    result = json.loads(
+        cli("run", "sig3d", "demo", "--modality", "mocap", "--jobs", 1, "--json").stdout
+    )
+    assert (result["protocol"], result["modality"], result["probes"]) == (
+        "four-cameras",
+        "mocap",
+        48,
+    )
+
+
 def test_the_stored_command_redoes_the_run(toys, cli, monkeypatch):
     settings = {"descriptor.keep": [0, 2], "copy.jitter": 0.5, "protocol.probes.take": "4"}
     run = gaitbench.run(**toys, settings=settings, seed=3)
