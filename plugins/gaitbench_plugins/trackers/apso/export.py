@@ -17,7 +17,7 @@ from gaitbench_plugins.trackers.apso.overlay import overlay_frames
 
 
 def export(recording: MultiView, poses: FittedPoses, source: Path, out: Path) -> Iterator[str]:
-    if out.resolve() == source.resolve() or (out / "Calibration").is_dir():
+    if (out / "Calibration").is_dir():
         raise UserError(
             f"{out} holds a recording, whose true joints the tracked ones would replace or pass "
             "for. Give --out another folder."
@@ -29,6 +29,7 @@ def export(recording: MultiView, poses: FittedPoses, source: Path, out: Path) ->
     cycles = mocap.find_cycles(poses)
     _plot_ankles(poses, cycles).savefig(out / "ankle_distance.png", dpi=120)
 
+    yield f"Wrote the poses (ASF/AMC, TRC, CSV), overlay.mp4 and ankle_distance.png to {out}"
     yield (
         f"Tracked {len(poses.joints)} frames in {len(recording.views)} cameras: {len(cycles)} gait "
         f"cycles, {np.nanmean(poses.overlaps):.0%} overlap with the silhouettes."

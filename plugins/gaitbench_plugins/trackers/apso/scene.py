@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from gaitbench.api import Video, note
 from gaitbench.media.scaling import shrunk
@@ -16,7 +17,7 @@ SAMPLED_SECONDS = 60
 STILLEST = 5
 MOVED = 12  # grey levels
 WALKER_ODDS = 2.5  # a colour is the walker's if it is this much commoner there than in the scene
-MOST_CHANGED = 0.3  # the share of a frame that may differ from its own empty scene
+MOST_CHANGED = 0.2  # the share of a frame that may differ from its own empty scene
 
 Item = TypeVar("Item")
 
@@ -30,14 +31,19 @@ def working_frames(video: Video, skipped: int = 0) -> Iterator[np.ndarray]:
 def given_scenes(videos: Sequence[Video], firsts: Sequence[np.ndarray]) -> list[np.ndarray | None]:
     """For each video, the empty-scene picture that looks like its first frame."""
     given = [_median(list(islice(working_frames(v.background), 9))) for v in videos if v.background]
-    scenes = []
-    for video, first in zip(videos, firsts, strict=True):
-        # Any camera's picture may be the one, as the videos may be in the wrong order.
-        fitted = [cv2.resize(scene, first.shape[1::-1]) for scene in given]
-        shares = [_changes(thumbnail(first), thumbnail(scene)).mean() for scene in fitted]
-        matches = min(shares, default=1) < MOST_CHANGED
-        scenes.append(fitted[int(np.argmin(shares))] if matches else None)
-        if video.background and not matches:
+    # Any camera's picture may be the one, as the videos may be in the wrong order.
+    fitted = [[cv2.resize(scene, first.shape[1::-1]) for scene in given] for first in firsts]
+    shares = np.array(
+        [
+            [_changes(thumbnail(first), thumbnail(scene)).mean() for scene in row]
+            for first, row in zip(firsts, fitted, strict=True)
+        ]
+    )
+    scenes: list[np.ndarray | None] = [None] * len(videos)
+    for video, picture in zip(*linear_sum_assignment(shares.clip(max=MOST_CHANGED)), strict=True):
+        if shares[video, picture] < MOST_CHANGED:
+            scenes[video] = fitted[video][picture]
+        else:
             note("An empty-scene picture does not match its video, whose own scene is used.")
     return scenes
 

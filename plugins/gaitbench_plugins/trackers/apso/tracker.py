@@ -13,10 +13,7 @@ from gaitbench_plugins.trackers.apso.fitted import FittedPoses
 class Apso(Tracker):
     """Fits a body of truncated cones to two or more calibrated videos with a particle swarm."""
 
-    citation = (
-        "Krzeszowski, Michalczuk, Kwolek, Switonski and Josinski: view-independent gait "
-        "recognition from markerless 3D motion capture"
-    )
+    citation = "The 3D paper: view-independent gait recognition from markerless motion capture"
     accepts = (MultiView,)
     produces = FittedPoses
 
