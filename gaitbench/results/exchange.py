@@ -76,8 +76,9 @@ def _decoded(document: Any) -> Run:
     cells: dict[str, Any] = {name: list(map(_checked, document[name])) for name in CELL_LISTS}
     run = Run(**record, **cells)
     figures = summary(run)
+    claims = TypeAdapter(dict[str, float]).validate_python(document["figures"])
     for name in _CLAIMS:
-        if not abs((stated := document["figures"][name]) - figures[name]) <= 1e-3:
+        if not abs((stated := claims[name]) - figures[name]) <= 1e-3:
             raise ValueError(f"it states {name} {stated}, but its probes give {figures[name]}")
     return run
 
