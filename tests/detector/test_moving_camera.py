@@ -122,6 +122,16 @@ def test_a_pan_over_a_picture_of_a_person_finds_nobody(clip):
         list(follow(video_of(windows([clip[0][45]] * 30, range(60, 120, 2), 160))))
 
 
+def test_the_background_model_stands_in_where_the_detectors_see_nobody(clip, monkeypatch):
+    nothing = np.empty((0, 5))
+    monkeypatch.setattr(f"{motion.__package__}.sightings.detect_people", lambda *_: nothing)
+    video = video_of(windows(clip[0], np.arange(90) * 8 // 9))
+    sightings = list(follow(video))
+    assert len(sightings) > 60 and all(s.camera_motion is not None for s in sightings)
+    with pytest.raises(Unusable):
+        list(follow(video, finder="detector"))
+
+
 def test_a_walker_is_followed_behind_a_pillar(clip):
     hidden = [picture.copy() for picture in clip[0]]
     for picture in hidden:

@@ -1,6 +1,7 @@
 """Sightings of the main walker from detections in a few frames, tracked in between."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -15,40 +16,55 @@ from gaitbench_plugins.trackers.detector.silhouette import mask_at
 from gaitbench_plugins.trackers.detector.tracks import Detection, Track
 from gaitbench_plugins.trackers.walker.frames import chunks
 from gaitbench_plugins.trackers.walker.sighting import Box, Sighting
+from gaitbench_plugins.trackers.walker.sightings import against_background
 
 # Rows at which frames are searched, and frames between searches. The second, for a distant walker,
 # is tried only if the first finds nobody.
 SEARCHES = ((240, 6), (480, 12))
 REACH = 12  # frames for which flow carries a detection
 LONGEST_GAP = 40  # frames without a detection that one pass may have
+FEW_FRAMES = 30
+LEAST_FILL = 0.06  # of the height squared; a whole body covers about 0.15
 
 
-def by_detection(video: Video, start: int = 0) -> Iterator[Sighting]:
-    """From the run of frames that holds frame `start`."""
+def by_detection(video: Video, start: int, fall_back: bool) -> Iterator[Sighting]:
+    """From frame `start`. With `fall_back`, the background model stands in where this fails."""
     last_box = None
     for first, frames in chunks(video, colour=True):
         if first + len(frames) <= start:
             continue
         greys = [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) for frame in frames]
         moving = motion.camera_moves(greys)
-        motions = (
-            motion.scene_motions(greys) if moving else np.tile(np.eye(2, 3), (len(greys), 1, 1))
-        )
+        still = np.tile(np.eye(2, 3), (len(greys), 1, 1))
+        motions = motion.scene_motions(greys) if moving else still
         walker = _main_walker(_people(frames, greys, motions, video.treadmill), last_box)
-        last_box = None
-        for one_pass in _passes(walker):
-            for index, box, heading in boxes_along(one_pass, greys, motions):
-                if index == len(frames) - 1:
-                    last_box = box
-                if first + index >= start:
-                    yield Sighting(
-                        first + index,
-                        greys[index],
-                        box,
-                        0 if video.treadmill else heading,
-                        partial(mask_at, greys, motions, index, box),
-                        motions[index] if moving else None,
-                    )
+        found = [each for part in _passes(walker) for each in boxes_along(part, greys, motions)]
+        if fall_back and len(found) < FEW_FRAMES:
+            found = max(found, _against_median(video, greys, motions), key=len)
+        last_box = found[-1][1] if found and found[-1][0] == len(frames) - 1 else None
+        for index, box, heading in found:
+            if first + index >= start:
+                yield Sighting(
+                    first + index,
+                    greys[index],
+                    box,
+                    0 if video.treadmill else heading,
+                    partial(mask_at, greys, motions, index, box),
+                    motions[index] if moving else None,
+                )
+
+
+def _against_median(
+    video: Video, greys: list[np.ndarray], motions: np.ndarray
+) -> list[tuple[int, Box, int]]:
+    """Under a pan the background model also finds scenery, so its find must have an outline."""
+    seen = against_background(replace(video, background=None), False, iter([(0, greys)]))
+    found = [(sighting.number, sighting.box, sighting.heading) for sighting in seen]
+    fills = [
+        cv2.countNonZero(mask_at(greys, motions, index, box)) / (box[3] - box[1]) ** 2
+        for index, box, _ in found[:: len(found) // 5 + 1]
+    ]
+    return found if fills and np.median(fills) > LEAST_FILL else []
 
 
 def _people(

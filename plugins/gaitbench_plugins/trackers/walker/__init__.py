@@ -43,7 +43,7 @@ def follow(
         if detect_from is None:
             yield from against_background(recording, colour, still_runs())
         if detect_from is not None:
-            yield from by_detection(recording, detect_from)
+            yield from by_detection(recording, detect_from, fall_back=finder == "auto")
 
     def nobody() -> str:
         stage = "background model" if detect_from is None else "people detector"
