@@ -31,12 +31,11 @@ def cases(folder: Path) -> dict[str, list[object]]:
         "index": ["data", "add", "casia-b", folder / "masks"],
         "index-again": ["data", "add", "casia-b", folder / "masks"],
         "ou-mvlp": embeddings,
-        "long-video": ["track", "dense", folder / "long-video/synthetic.avi", "--out"],
     }
 
 
 @contextmanager
-def last_argument(option: object, home: Path) -> Iterator[list[object]]:
+def last_argument(option: object) -> Iterator[list[object]]:
     if option == "--scheduler":
         from distributed import LocalCluster
 
@@ -44,7 +43,7 @@ def last_argument(option: object, home: Path) -> Iterator[list[object]]:
         with LocalCluster(n_workers=os.cpu_count(), threads_per_worker=1, **loopback) as cluster:
             yield [cluster.scheduler_address]
     else:
-        yield [home / "out"] if option == "--out" else []
+        yield []
 
 
 def main() -> None:
@@ -63,7 +62,7 @@ def main() -> None:
             home.cleanup()
             home = tempfile.TemporaryDirectory()
         folder, is_run = Path(home.name), every[name][0] == "run"
-        with last_argument(every[name][-1], folder) as last:
+        with last_argument(every[name][-1]) as last:
             usage = command(*every[name], *last, *["--json"] * is_run, home=folder)
         cache = sum(file.stat().st_size for file in (folder / "cache").rglob("*"))
         sizes = [f"{size / 1e9:.2f}" for size in (usage.all_bytes, usage.largest_bytes, cache)]

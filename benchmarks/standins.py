@@ -1,6 +1,6 @@
 """Writes synthetic stand-ins with the names and size of the large data sets.
 
-    python benchmarks/standins.py FOLDER [video masks embeddings long-video] [--share 0.1]
+    python benchmarks/standins.py FOLDER [video masks embeddings] [--share 0.1]
 
 Every clip has its own content, so the cache cannot help. Scores on them mean nothing.
 """
@@ -9,17 +9,14 @@ import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from gaitbench.media.video import write_video
 from gaitbench_plugins.datasets.ou_mvlp import OuMvlp
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from support.trees import write_tree
-from support.walkers import Walk, scene
 
 SIZE = (320, 240)
 OTHER_VIEWS = [f"{view:03}" for view in range(0, 181, 18) if view != 90]
@@ -55,19 +52,10 @@ def embeddings(root: Path, share: float = 1.0) -> Path:
     return root / "synthetic.npz"
 
 
-def long_video(root: Path) -> None:
-    """Ten minutes at 1080p, of one person who crosses the scene again and again."""
-    size = (1920, 1080)
-    passes = (Walk(1, take, 100, size, heading=(-1) ** take) for take in range(150))
-    root.mkdir(parents=True, exist_ok=True)
-    frames = chain.from_iterable(walk.pictures(scene(size)) for walk in passes)
-    write_video(root / "synthetic.avi", frames, 25)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("kinds", nargs="*", default=["video", "masks", "embeddings", "long-video"])
+    parser.add_argument("kinds", nargs="*", default=["video", "masks", "embeddings"])
     parser.add_argument("--share", type=float, default=1.0, help="of the subjects")
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
@@ -75,8 +63,6 @@ def main() -> None:
         root = arguments.folder / kind
         if kind == "embeddings":
             embeddings(root, arguments.share)
-        elif kind == "long-video":
-            long_video(root)
         else:
             write = partial({"video": video, "masks": masks}[kind], root)
             with ProcessPoolExecutor(arguments.jobs) as pool:
