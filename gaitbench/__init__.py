@@ -18,6 +18,8 @@ _WORKFLOWS = {
     "run_all": "run",
     "sweep": "sweep",
     "track": "track",
+    "add_data": "data",
+    "check_data": "data",
     "installed": "catalogue",
     "info": "catalogue",
     "cache_info": "cache",
