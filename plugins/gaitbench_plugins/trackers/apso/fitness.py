@@ -105,8 +105,8 @@ def _areas(
             for p in range(count):
                 top = min(top, np.int32(min(o[Y0, p] - o[R0, p], o[Y1, p] - o[R1, p]) + one))
                 bottom = max(bottom, np.int32(max(o[Y0, p] + o[R0, p], o[Y1, p] + o[R1, p]) + one))
-            highest, lowest = min(highest, top), max(lowest, bottom)
-            for row in range(max(top, 0), min(bottom, height)):
+            highest, lowest = min(highest, int(top)), max(lowest, int(bottom))
+            for row in range(max(int(top), 0), min(int(bottom), height)):
                 y = np.float32(row)
                 for p in range(count):
                     x0, y0, r0 = o[X0, p], y - o[Y0, p], o[R0, p]

@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 def working_frames(video: Video, skipped: int = 0) -> Iterator[np.ndarray]:
     """Colour frames, shrunk where they hold more detail than the tracker uses."""
     for frame in islice(video.frames(colour=True), skipped, None):
-        yield np.require(shrunk(frame), requirements="CW")
+        yield np.require(shrunk(frame), requirements=("C", "W"))
 
 
 def given_scenes(videos: Sequence[Video], firsts: Sequence[np.ndarray]) -> list[np.ndarray | None]:

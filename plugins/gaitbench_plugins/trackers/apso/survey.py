@@ -50,7 +50,7 @@ def survey(cameras: Sequence[Camera], landmarks: np.ndarray) -> tuple[Mending, f
     spine, misses = _triangulate(_reordered(cameras, order), landmarks)
     if misses.mean() > DISAGREEING:
         raise Unusable(
-            f"the cameras do not agree on where the walker is, {cameras[misses.argmax()].name} "
+            f"the cameras do not agree on where the walker is, {cameras[int(misses.argmax())].name} "
             "least of all: check that the calibration belongs to these videos"
         )
 

@@ -27,7 +27,7 @@ def minimise(
         # One 64-bit draw is four random shares.
         shares = rng.bit_generator.random_raw(-(-places.size // 2)).view(np.uint16)
         constriction = FIRST_CONSTRICTION - step * cooling
-        _move(places, speeds, bests, least.argmin(), shares, constriction, low, high)
+        _move(places, speeds, bests, int(least.argmin()), shares, constriction, low, high)
         costs = cost(places)
         np.copyto(bests, places, where=costs < least)
         least = np.minimum(costs, least)

@@ -65,7 +65,7 @@ def glimpses(
     origins = np.array([position(camera) for camera in cameras])
     stride = max(1, round(fps / LOOKS_A_SECOND))
     numbered = enumerate(moments)
-    centre = None
+    centre: np.ndarray | None = None
     for first, frames in numbered:
         landmarks = np.full((len(cameras), 3, 2), np.nan)
         gains = []
@@ -148,8 +148,8 @@ class _Lens:
         )
         cells = cv2.threshold(foreground.shrunk(soft, CELL), 127, 255, cv2.THRESH_BINARY)[1]
         grey = foreground.shrunk(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), CELL)
-        edges = cv2.Canny(grey, 50, 100) & cv2.dilate(cells, np.ones((3, 3), np.uint8))
-        distances = cv2.distanceTransform(~edges, cv2.DIST_L2, 3)
+        edges = cv2.min(cv2.Canny(grey, 50, 100), cv2.dilate(cells, np.ones((3, 3), np.uint8)))
+        distances = cv2.distanceTransform(cv2.bitwise_not(edges), cv2.DIST_L2, 3)
         nearness = 1 - np.minimum(distances / np.float32(EDGE_REACH), 1)
         pictures = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
         pictures[..., 3] = soft
