@@ -26,6 +26,7 @@ from gaitbench_plugins.trackers.apso.windows import Glimpse, Windows, glimpses
 SURVEYED_GLIMPSES = 40
 STRETCH = 200  # frames that are refined together; at most half as many again are held
 SHORTEST_STRETCH = 0.4  # seconds
+LONGEST_JUMP = 1000  # mm in a frame; any more is a cut in the video, or someone else
 CLEAN_OVERLAP = 0.88  # below this, part of the walker is probably in the scene
 MOST_UNCOVERINGS = 2
 
@@ -150,7 +151,7 @@ def _stretches(frames: Iterable[Windows], fps: float) -> Iterator[list[Windows]]
     """Runs of consecutive frames, neither too short to follow nor too long to hold."""
     run: list[Windows] = []
     for windows in chain(frames, [None]):
-        if run and (windows is None or windows.number > run[-1].number + 1):
+        if run and not (windows and _continues(run[-1], windows)):
             if len(run) >= SHORTEST_STRETCH * fps:
                 yield run
             run = []
@@ -158,3 +159,8 @@ def _stretches(frames: Iterable[Windows], fps: float) -> Iterator[list[Windows]]
         if len(run) > 1.5 * STRETCH:
             yield run[:STRETCH]
             run = run[STRETCH:]
+
+
+def _continues(last: Windows, this: Windows) -> bool:
+    near = np.linalg.norm(this.centre - last.centre) < LONGEST_JUMP
+    return bool(near) and this.number == last.number + 1

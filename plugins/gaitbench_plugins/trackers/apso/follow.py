@@ -112,9 +112,10 @@ class Follower:
                 trust = 1 / ((PREDICTION_ERROR * vigour) ** 2 + JUMP_SHARE * (pose - expected) ** 2)
                 pose = polish(pose, linearised, windows, course, (expected, trust), (3, 2))
             change, quality = pose - poses[-1], fit(pose, windows)
-            if quality < LOST_BELOW * usual_fit:
+            backwards = np.cos(np.radians(pose[body.HEADING] - course)) < -0.5
+            if backwards or quality < LOST_BELOW * usual_fit:
                 other = started(windows, course)
-                if fit(other, windows) > quality:
+                if backwards or fit(other, windows) > quality:
                     pose, change = poses[-1] + away(other, poses[-1]), speed
             usual_fit += 0.1 * (quality - usual_fit)
             speed = np.r_[

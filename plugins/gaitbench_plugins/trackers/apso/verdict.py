@@ -9,7 +9,7 @@ from gaitbench.api import Camera, Unusable, note
 from gaitbench_plugins.trackers.apso.fitted import FRAME_FIELDS, FittedPoses
 
 LEAST_OVERLAP = 0.7  # in a frame, over all cameras
-LEAST_MEAN_OVERLAP = 0.8
+LEAST_MEAN_OVERLAP = 0.78
 MOST_DROPPED = 1 / 3
 MOST_APART = 0.15  # one camera's overlap below the others'
 
