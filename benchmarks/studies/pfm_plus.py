@@ -31,7 +31,6 @@ ABLATIONS = {
     "No trajectories": weights(0, 2, 2),
     "No shape": weights(1, 0, 2),
     "No motion": weights(1, 2, 0),
-    "No turned copies": {"augmentations.turn": False},
     "No extra weight on the legs": {"edge-fisher.legs": 1},
     "No place on the body": {"edge-fisher.position": False},
     "No recentring": {"edge-fisher.recentre": False},

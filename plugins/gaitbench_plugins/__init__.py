@@ -45,7 +45,6 @@ COMPONENTS: dict[str, dict[str, str]] = {
         "mirror": "mirror:Mirror",
         "windows": "windows:Windows",
         "window": "windows:Window",
-        "turn": "turn:Turn",
     },
     "transform": {
         "pca": "pca:Pca",

@@ -1,13 +1,11 @@
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 
 import gaitbench
 from gaitbench.api import Unusable
 from gaitbench.results.summary import summary
-from gaitbench_plugins.augmentations.turn import Turn
 from gaitbench_plugins.augmentations.windows import Window
 from gaitbench_plugins.descriptors.encoding.edge_fisher import EdgeFisher
 from gaitbench_plugins.trackers.dense.tracker import Dense
@@ -27,7 +25,7 @@ def tracked(recording, **parameters):
 
 def distance(one, other, cue="shape"):
     """Between the mean patches of two tracks."""
-    return np.linalg.norm(one.patches(cue).mean(0) - other.patches(cue).mean(0))
+    return np.linalg.norm((one.patch_codes.mean(0) - other.patch_codes.mean(0))[CUES[cue]])
 
 
 @pytest.fixture(scope="module")
@@ -89,16 +87,6 @@ def test_a_clip_too_short_for_trajectories_still_has_patches():
     half_in_view = (mask[:, 78:].copy() for mask in Walk(frames=10, treadmill=True).masks())
     with pytest.raises(Unusable, match="no moving edges"):
         tracked(masked(half_in_view))
-
-
-def test_a_turned_copy_resembles_a_narrowed_clip():
-    masks = list(Walk(size=(320, 240)).masks())
-    side = tracked(masked(masks))
-    narrow = tracked(masked(cv2.resize(mask, None, fx=0.5**0.5, fy=1) for mask in masks))
-    same, turned = Turn().variants(side, None)
-    assert same is side
-    assert distance(turned, narrow) < 0.7 * distance(side, narrow)
-    assert turned.patch_positions.std(0) == pytest.approx(narrow.patch_positions.std(0), rel=0.15)
 
 
 def test_a_window_cuts_the_patches_too(track):

@@ -9,7 +9,7 @@ from pydantic import Field
 from gaitbench.api import Descriptor, Model, Rng, Unusable
 from gaitbench_plugins.descriptors.encoding.mixture import Mixture, fisher_vectors, fit_mixture
 from gaitbench_plugins.descriptors.encoding.sampling import PCA_ROWS, clamped, draw_sample
-from gaitbench_plugins.trackers.edges.payload import EdgedTrajectories
+from gaitbench_plugins.trackers.edges.payload import CUES, EdgedTrajectories
 from gaitbench_plugins.transforms.axes import principal_axes
 
 POSITION_WEIGHT = 3  # a walker's height, against the spread of the patches' values
@@ -71,7 +71,7 @@ class EdgeFisher(Descriptor):
 
     def _rows(self, track: EdgedTrajectories, which: slice | np.ndarray) -> np.ndarray:
         positions = _about_trunk(track) if self.recentre else track.patch_positions
-        return np.hstack([track.patches(self.cue, which), positions[which]])
+        return np.hstack([track.patch_codes[which, CUES[self.cue]], positions[which]])
 
 
 def _about_trunk(track: EdgedTrajectories) -> np.ndarray:

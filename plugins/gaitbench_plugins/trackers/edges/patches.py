@@ -7,9 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gaitbench_plugins.trackers.dense.dcs import vote
+from gaitbench_plugins.trackers.dense.dcs import BINS, vote
 from gaitbench_plugins.trackers.dense.region import about_walker
-from gaitbench_plugins.trackers.edges.payload import BINS, SPANS
 from gaitbench_plugins.trackers.walker import Sighting
 
 HEIGHT = 96  # the walker's, in pixels
@@ -83,16 +82,15 @@ def describe_patches(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Codes and positions of patches that are spread evenly over the edges' strength."""
     rows, columns = np.array(strength.shape) // CELL
+    # Which side of an edge is darker depends on the clothes, so directions span half a turn.
     blocks = np.zeros((2 * rows, 2 * columns, BINS), np.float32)
-    vote(strength, directions, np.float32(BINS / SPANS["shape"]), 0, blocks)
+    vote(strength, directions, np.float32(BINS / np.pi), 0, blocks)
     cells = np.zeros((rows, columns, 5 * BINS), np.float32)
     cells[..., :BINS] = 4 * _resized(blocks, rows, columns)
     weights = _resized(strength, 2 * rows, 2 * columns)
     for index, plane in enumerate(plane for flow in flows for plane in flow):
         lengths, angles = cv2.cartToPolar(*_gradient(_resized(plane, *weights.shape)))
-        vote(
-            lengths * weights, angles, np.float32(BINS / SPANS["motion"]), (1 + index) * BINS, cells
-        )
+        vote(lengths * weights, angles, np.float32(BINS / (2 * np.pi)), (1 + index) * BINS, cells)
     cells = cv2.copyMakeBorder(cells, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     cells = cv2.GaussianBlur(cells, (5, 5), 0.8)
 

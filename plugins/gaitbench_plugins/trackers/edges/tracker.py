@@ -1,7 +1,7 @@
 """The `dense-edges` tracker."""
 
 from dataclasses import fields
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -38,14 +38,8 @@ class DenseEdges(Dense):
         parts = [NO_TRAJECTORIES, *(batch.trajectories for batch in batches)]
         if self.face_right:
             parts = [mirrored(part, part.headings < 0) for part in parts]
-        names = (field.name for field in fields(Trajectories))
-        columns: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
-        }
-        codes, positions, frames = collector.patches()
-        track = EdgedTrajectories(
-            **columns, patch_codes=codes, patch_positions=positions, patch_frames=frames
-        )
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(Trajectories))
+        track = EdgedTrajectories(*[*map(np.concatenate, columns), *collector.patches()])
         if not len(track.codes) and not len(track.patch_codes):
             raise Unusable("no moving edges while the whole walker is in view")
         return track
