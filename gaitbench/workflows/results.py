@@ -144,14 +144,11 @@ def _files(paths: Iterable[str | Path]) -> Iterator[Path]:
 
 
 def _write(file: Path, text: str) -> Path:
-    """Whole or not at all."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.part")
-    try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        return draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    from gaitbench.media.files import written_whole
+
+    with written_whole(file) as out:
+        out.write(text.encode())
+    return file
 
 
 def _matches(run: Run) -> Iterator[dict[str, Any]]:
