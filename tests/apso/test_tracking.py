@@ -73,6 +73,17 @@ def test_a_lost_walker_is_found_again_and_long_runs_are_split(monkeypatch):
     assert error(poses) < 30
 
 
+def test_a_cut_in_the_video_starts_a_new_track():
+    views, truth = demo_walk()
+    shown = [*range(54, 66), *range(12)]
+    clips = [[*view.frames(colour=True)] for view in views]
+    poses = track(
+        played([clip[i] for i in shown], camera=view.camera, background=view.background)
+        for view, clip in zip(views, clips, strict=True)
+    )[0]
+    assert joint_errors(poses, Poses(truth.joints[shown], 25)).mean() < 30
+
+
 @pytest.mark.parametrize("order", [(1, 0, 2, 3), (2, 3, 0, 1)])
 def test_videos_in_the_wrong_order_are_sorted(views, order):
     poses, notes = track(

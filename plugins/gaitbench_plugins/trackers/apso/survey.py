@@ -49,8 +49,9 @@ def survey(cameras: Sequence[Camera], landmarks: np.ndarray) -> tuple[Mending, f
     order = _best_order(cameras, landmarks)
     spine, misses = _triangulate(_reordered(cameras, order), landmarks)
     if misses.mean() > DISAGREEING:
+        worst = cameras[int(misses.argmax())]
         raise Unusable(
-            f"the cameras do not agree on where the walker is, {cameras[int(misses.argmax())].name} "
+            f"the cameras do not agree on where the walker is, {worst.name} "
             "least of all: check that the calibration belongs to these videos"
         )
 
