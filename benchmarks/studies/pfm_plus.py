@@ -5,6 +5,7 @@ python benchmarks/studies/pfm_plus.py [--kth ROOT] [--casia-c ROOT] [--rows WORD
 
 import argparse
 from dataclasses import replace
+from itertools import product
 from typing import Literal
 
 import cv2
@@ -13,7 +14,7 @@ import numpy as np
 import gaitbench
 from gaitbench.registry import Registry
 from gaitbench_plugins.datasets.kth import Kth
-from gaitbench_plugins.trackers.walker import follow
+from gaitbench_plugins.trackers.walker import empty_scene, follow
 
 DEVELOPMENT_PEOPLE = 8  # KTH's first; the probes of the others chose nothing
 GREY = 128
@@ -34,6 +35,7 @@ ABLATIONS = {
     "No extra weight on the legs": {"edge-fisher.legs": 1},
     "No place on the body": {"edge-fisher.position": False},
     "No recentring": {"edge-fisher.recentre": False},
+    "Far edges too": {"edge-fisher.reach": 1},
     "No facing one way": {"tracker.face_right": False},
     "Still edges too": {"tracker.moving_only": False},
     "With windows of 40 frames": {"augmentations.windows.length": 40},
@@ -42,9 +44,14 @@ ABLATIONS = {
 
 
 class MaskedKth(Kth):
-    """Flat grey outside the walker's widened box, or outside their dilated silhouette."""
+    """One flat tone outside the walker's widened box, or outside their dilated silhouette.
+
+    A hard mask in mid-grey draws a new contour that moves with the walker. A soft one fades to the
+    scene's mean tone along the walk, so it takes the scene away and adds little.
+    """
 
     outside: Literal["box", "silhouette"] = "box"
+    soft: bool = False
 
     def load(self, sample, modality):
         video = super().load(sample, modality)
@@ -57,7 +64,12 @@ class MaskedKth(Kth):
                 margins = (sighting.box[3] - sighting.box[1]) * np.array([-0.12, -0.06, 0.12, 0.06])
                 left, top, right, bottom = (sighting.box + margins).clip(0).round().astype(int)
                 kept[sighting.number, top:bottom, left:right] = 255
-        frames[kept == 0] = GREY
+        if self.soft:
+            tone = empty_scene(video)[kept.any(axis=0)].mean()
+            for frame, mask in zip(frames, kept, strict=True):
+                frame[:] = tone + cv2.blur(mask, (5, 5)) / 255 * (frame - tone)
+        else:
+            frames[kept == 0] = GREY
 
         def decode(colour):
             return (cv2.cvtColor(f, cv2.COLOR_GRAY2BGR) if colour else f for f in frames)
@@ -113,9 +125,9 @@ def main() -> None:
             print_row(name, *rates, rate(demo), rate(demo, "cl"), rate(demo, "diagonal"))
 
     masked = {"plugins": [MaskedKth], "protocol": Registry().load("protocol", "kth/scenarios")}
-    for outside in ("box", "silhouette"):
-        if options.kth and wanted(name := f"Masked outside the {outside}"):
-            settings = {"dataset.outside": outside}
+    for outside, soft in product(("box", "silhouette"), (True, False)):
+        if options.kth and wanted(name := f"{'Soft' if soft else 'Hard'} mask about the {outside}"):
+            settings = {"dataset.outside": outside, "dataset.soft": soft}
             found = runs("pfm-plus", "masked-kth", options.kth, settings, **masked)
             print_row(name, *kth_rates(found))
 

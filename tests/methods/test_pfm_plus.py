@@ -107,3 +107,13 @@ def test_a_box_that_is_off_centre_changes_nothing(track):
 def test_pfm_plus_names_generated_walkers(tmp_path):
     root = write_tree(tmp_path, "casia-c", "masks", frames=30, walk=["fn00", "fn01", "fb00"])
     assert summary(gaitbench.run("pfm-plus", "casia-c", root, jobs=1, progress=False))["hits"] == 3
+
+
+def test_edges_far_from_the_trunk_are_ignored(track):
+    descriptor = EdgeFisher(gaussians=8, recentre=False)
+    model = descriptor.fit([track], np.zeros(1), np.random.default_rng(0))
+    positions, codes = track.patch_positions.copy(), track.patch_codes.copy()
+    positions[::3], codes[::3] = (0.3, -0.2), 0
+    shadowed = replace(track, patch_positions=positions)
+    other_shadow = replace(shadowed, patch_codes=codes)
+    assert np.array_equal(*(descriptor.describe(t, model) for t in (shadowed, other_shadow)))

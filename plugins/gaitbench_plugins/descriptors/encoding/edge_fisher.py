@@ -14,6 +14,7 @@ from gaitbench_plugins.transforms.axes import principal_axes
 
 POSITION_WEIGHT = 3  # a walker's height, against the spread of the patches' values
 HIPS = 0.1  # heights below the middle of the box
+STRIDE_SLOPE = 0.3  # how fast the reach grows from the hips down
 STEADYING = np.exp(-0.5 * (np.arange(-9, 10) / 3) ** 2)  # over frames
 
 
@@ -29,6 +30,11 @@ class EdgeFisher(Descriptor):
     pca: int = Field(32, ge=1, le=128, description="Reduce patches to at most this many values.")
     position: bool = Field(True, description="Append each patch's place on the body.")
     recentre: bool = Field(True, description="Measure places from the trunk, not from the box.")
+    reach: float = Field(
+        0.22,
+        gt=0,
+        description="Ignore edges this many heights from the trunk, or more at the legs.",
+    )
     legs: float = Field(
         1.0,
         ge=0,
@@ -58,20 +64,23 @@ class EdgeFisher(Descriptor):
         return {"axes": axes, "centre": centre, "emphasis": emphasis, **mixture._asdict()}
 
     def describe(self, track: EdgedTrajectories, model: Model) -> np.ndarray:
-        if not len(track.patch_codes):
+        rows = self._rows(track)
+        if not len(rows):
             raise Unusable("no moving edges while the whole walker is in view")
-        x = self._rows(track, slice(None)) @ model["axes"] - model["centre"]
+        x = rows @ model["axes"] - model["centre"]
         mixture = Mixture(*(model[name] for name in Mixture._fields))
         vector = fisher_vectors(x, mixture, np.zeros((len(x), 1), np.int64), 1)
         weighted = vector.reshape(2, *mixture.means.shape) * model["emphasis"][:, None]
         return weighted.ravel() / max(np.linalg.norm(weighted), 1e-30)
 
     def _some(self, track: EdgedTrajectories, most: int, rng: Rng) -> np.ndarray:
-        return self._rows(track, rng.permutation(len(track.patch_codes))[:most])
+        rows = self._rows(track)
+        return rows[rng.permutation(len(rows))[:most]]
 
-    def _rows(self, track: EdgedTrajectories, which: slice | np.ndarray) -> np.ndarray:
+    def _rows(self, track: EdgedTrajectories) -> np.ndarray:
         positions = _about_trunk(track) if self.recentre else track.patch_positions
-        return np.hstack([track.patch_codes[which, CUES[self.cue]], positions[which]])
+        near = np.abs(positions[:, 0]) < self.reach + STRIDE_SLOPE * positions[:, 1].clip(0)
+        return np.hstack([track.patch_codes[near, CUES[self.cue]], positions[near]])
 
 
 def _about_trunk(track: EdgedTrajectories) -> np.ndarray:
