@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gaitbench_plugins.trackers.dense.tracker import Dense
 
 FLOW_LEVELS = 5
-MASK_BLUR = 2  # pixels: a hard, ragged edge gives the flow no steady gradient to follow
+MASK_BLUR = 1  # pixel: a hard, ragged edge gives the flow no steady gradient to follow
 BATCH_FRAMES = 100
 BATCH_POINTS = 20_000
 EVERYWHERE = np.array([-np.inf, -np.inf, np.inf, np.inf])
