@@ -15,23 +15,29 @@ from gaitbench.registry import Registry
 from gaitbench.results.summary import summary
 from gaitbench_plugins.datasets.demo.dataset import Demo
 from gaitbench_plugins.datasets.kth import Kth
+from gaitbench_plugins.trackers.walker import follow
 
-WINDOW = 0.75  # of the frame's width
-RIVALS = {"none": "detector", "swing": "background", "steady": "background"}  # of the default
+WINDOWS = {"swing": 0.75, "steady": 0.75, "follow": 0.5}  # of the frame's width
+RIVALS = {"none": "detector"} | dict.fromkeys(WINDOWS, "background")  # of the default
 
 
 def panned(video: Video, pan: str) -> Video:
-    """Seen through a window that crosses the frame once ("steady") or goes to and fro ("swing")."""
+    """Seen through a window that crosses the frame once ("steady"), goes to and fro ("swing") or
+    keeps the walker in its middle, as an operator would ("follow")."""
 
     def decode(colour):
         frames = list(video.frames(colour))
         full = frames[0].shape[1]
-        width = round(WINDOW * full)
+        width = round(WINDOWS[pan] * full)
         places = np.linspace(0, 1, len(frames))
         if pan == "swing":
             rng = np.random.default_rng(zlib.crc32(next(video.frames())))
             cycles = rng.uniform() + np.arange(len(frames)) / video.fps / rng.uniform(2, 5)
             places = 0.5 + 0.5 * np.sin(2 * np.pi * cycles)
+        if pan == "follow":
+            seen = [(s.number, (s.box[0] + s.box[2]) / 2) for s in follow(video)]
+            middles = np.interp(np.arange(len(frames)), *zip(*seen, strict=True))
+            places = np.clip((middles - width / 2) / (full - width), 0, 1)
         for frame, left in zip(frames, (places * (full - width)).round().astype(int), strict=True):
             yield np.ascontiguousarray(frame[:, left : left + width])
 
