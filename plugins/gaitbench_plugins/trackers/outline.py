@@ -82,6 +82,4 @@ def _masks(recording: Video | Silhouettes) -> Iterator[np.ndarray]:
     from gaitbench_plugins.trackers.walker import follow
 
     for sighting in follow(recording, colour=True):
-        if sighting.mask is None:
-            raise Unusable("no silhouettes: they need a still camera for the background model")
         yield sighting.mask()

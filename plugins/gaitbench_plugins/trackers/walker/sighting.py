@@ -16,6 +16,6 @@ class Sighting:
     image: np.ndarray  # the whole frame in grey, or the whole mask, at the working size
     box: Box  # smoothed, half as wide as it is tall; it may stick out of the image
     heading: int  # right (1), left (-1) or on the spot (0)
-    mask: Callable[[], np.ndarray] | None = None  # the walker alone, 255 on 0, the image's size
+    mask: Callable[[], np.ndarray]  # the walker alone, 255 on 0, the image's size
     # The 2×3 affine map of the still scene from the frame before, if the camera moves.
     camera_motion: np.ndarray | None = None
