@@ -12,7 +12,7 @@ from gaitbench.engine.executors import Workers
 from gaitbench.engine.progress import Progress
 from gaitbench.engine.tasks import Task, perform
 
-BATCH_SECONDS = 0.5  # long enough to hide the cost of sending a batch
+BATCH_SECONDS = 1.0  # long enough to hide the cost of sending a batch
 BULKY_BYTES = 2_000_000_000  # how much bulky output one run leaves in the cache
 LONE_TRIES = 2
 

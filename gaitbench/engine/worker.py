@@ -1,7 +1,9 @@
 """How a process is set up to do tasks."""
 
+import ctypes
 import os
 import pickle
+import platform
 import signal
 import sys
 import threading
@@ -23,6 +25,7 @@ ONE_THREAD = {
     "OPENCV_FOR_THREADS_NUM": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
 }
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 32 << 20
 
 
 @contextmanager
@@ -41,7 +44,11 @@ def one_thread() -> Iterator[None]:
 
 
 @cache
-def _one_thread_for_good() -> None:
+def _set_up_worker() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        # Dask has glibc hand back every freed array, so each frame would fault its pages in anew.
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)
     os.environ.update(ONE_THREAD)  # for the libraries that are yet to load
     threadpool_limits(1)
     if "cv2" in sys.modules:
@@ -51,7 +58,7 @@ def _one_thread_for_good() -> None:
 def call_in_worker(home: Path, plugin_files: list[tuple[Path, int]], pickled_call: bytes) -> Any:
     """The call comes pickled because it cannot be read before the plugin files are loaded."""
     os.environ["GAITBENCH_HOME"] = str(home)
-    _one_thread_for_good()
+    _set_up_worker()
     for file, edited in plugin_files:
         if getattr(sys.modules.get(module_name(file)), "_edited", None) != edited:
             vars(import_file(file))["_edited"] = edited
