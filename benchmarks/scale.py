@@ -28,6 +28,7 @@ def cases(folder: Path) -> dict[str, list[object]]:
         "masks": ["run", "pfm", *masks],
         "cross-view-pfm": ["run", "pfm", *cross_view],
         "cross-view-gei": ["run", "gei", *cross_view],
+        "cross-view-gei-again": ["run", "gei", *cross_view],
         "index": ["data", "add", "casia-b", folder / "masks"],
         "index-again": ["data", "add", "casia-b", folder / "masks"],
         "ou-mvlp": embeddings,

@@ -28,12 +28,21 @@ ONE_THREAD = {
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _KEPT_BYTES = -1, -3, 32 << 20
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Or else glibc hands back each frame's arrays, and faults their pages in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For work in the caller's own process, which gets its threads back afterwards."""
     import cv2
     import sklearn.base  # noqa: F401 (loads BLAS and OpenMP, so that they can be limited)
 
+    _keep_freed_memory()
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
@@ -45,10 +54,7 @@ def one_thread() -> Iterator[None]:
 
 @cache
 def _set_up_worker() -> None:
-    if platform.libc_ver()[0] == "glibc":
-        # Dask has glibc hand back every freed array, so each frame would fault its pages in anew.
-        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)
+    _keep_freed_memory()
     os.environ.update(ONE_THREAD)  # for the libraries that are yet to load
     threadpool_limits(1)
     if "cv2" in sys.modules:
