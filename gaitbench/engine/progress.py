@@ -19,8 +19,9 @@ STAGES = {
     "describe": "describing",
     "classify": "classifying",
 }
-PILOT = 16  # recordings to track before a forecast
+PILOT = 16  # tasks of a stage to finish before its forecast
 LONG_SECONDS = 60
+LARGE_BYTES = 2_000_000_000
 
 
 class Progress:
@@ -38,7 +39,7 @@ class Progress:
         self._subject = ""
         self._ids: dict[str, bars.TaskID] = {}
         self._left: Counter[str] = Counter()
-        self._pilot: list[Receipt] = []
+        self._pilots: dict[str, list[Receipt]] = {}
 
     def say(self, message: str) -> None:
         self._console.print(message, markup=False, emoji=False)
@@ -47,7 +48,7 @@ class Progress:
         """The bars that follow belong to this data set or method, and replace those before."""
         for bar in self._ids.values():
             self._bars.remove_task(bar)
-        self._subject, self._ids, self._pilot = subject, {}, []
+        self._subject, self._ids, self._pilots = subject, {}, {}
 
     def expect(self, counts: Mapping[str, int]) -> None:
         for stage, title in STAGES.items():
@@ -67,28 +68,30 @@ class Progress:
 
     def finished(self, stage: str, receipt: Receipt, workers: int) -> None:
         self.advance(stage)
-        if stage == "track" and not receipt.failures and len(self._pilot) < PILOT:
-            self._pilot.append(receipt)
-            if len(self._pilot) == PILOT:
-                self._forecast(self._left[stage], workers)
+        pilot = self._pilots.setdefault(stage, [])
+        if len(pilot) < PILOT and not (stage == "track" and receipt.failures):
+            pilot.append(receipt)
+            if len(pilot) == PILOT:
+                self._forecast(stage, workers)
 
     def close(self) -> None:
         if self._bars.live.is_started:
             self._bars.stop()
 
-    def _forecast(self, left: int, workers: int) -> None:
-        # The median leaves out each worker's first recording, which loads or compiles the code.
-        seconds = left * statistics.median(receipt.seconds for receipt in self._pilot) / workers
-        size = int(left * statistics.mean(receipt.size for receipt in self._pilot))
+    def _forecast(self, stage: str, workers: int) -> None:
+        pilot, left = self._pilots[stage], self._left[stage]
+        # The median leaves out each worker's first task, which loads or compiles the code.
+        seconds = left * statistics.median(receipt.seconds for receipt in pilot) / workers
+        size = int(left * statistics.mean(receipt.size for receipt in pilot))
         free = shutil.disk_usage(cache_folder()).free
-        if size > 1.5 * free:
+        if stage == "track" and size > 1.5 * free:  # features may be deleted as the run goes
             raise UserError(
                 f"The tracks need about {decimal(size)} more, but {cache_folder()} has "
                 f"{decimal(free)} free.\n"
                 "Set GAITBENCH_HOME to a larger disk, or type: gaitbench cache prune"
             )
-        if seconds > LONG_SECONDS:
+        if seconds > LONG_SECONDS or size > LARGE_BYTES:
             self.say(
-                f"Expect about {seconds / 60:.0f} min to track the other {left:,} recordings, "
-                f"which is most of a run, and {decimal(size)} of cache ({decimal(free)} free)."
+                f"Expect {STAGES[stage]} to take about {max(seconds / 60, 1):.0f} min more, and up "
+                f"to {decimal(size)} of cache ({decimal(free)} free)."
             )

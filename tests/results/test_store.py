@@ -1,8 +1,8 @@
 import json
 import shutil
 import sqlite3
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,16 +34,17 @@ def test_migrations_build_the_declared_schema():
 
 
 def test_eight_runs_that_finish_at_once_are_all_logged():
-    together = threading.Barrier(8)
-
-    def finish(name):
-        run = made_up_run(name)
-        summary(run)
-        together.wait()
-        return store.save(run)
-
-    with ThreadPoolExecutor(8) as pool:
-        assert all(pool.map(finish, "abcdefgh"))
+    script = (
+        "import sys; from gaitbench.results import store; from support.runs import made_up_run\n"
+        "run = made_up_run(sys.argv[1]); print(flush=True); sys.stdin.read(); store.save(run)"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": Path(__file__).parents[1]}
+    runs = [subprocess.Popen([sys.executable, "-c", script, name], **pipes) for name in "abcdefgh"]
+    for run in runs:
+        run.stdout.readline()
+    for run in runs:
+        run.stdin.close()
+    assert [run.wait(120) for run in runs] == [0] * 8
     assert logged() == list("abcdefgh")
 
 
