@@ -25,7 +25,7 @@ def rows() -> Iterable[Row]:
     with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, GAITBENCH_HOME=home):
         _fill(_cell(scores[:20, :20]))
         taken = min(command("leaderboard", home=Path(home)).wall_seconds for _ in range(3))
-    yield Row("leaderboard", "10,000 runs", taken, 1, "the limit", "s", 1, "command line")
+    yield Row("leaderboard", "10,000 runs", taken, 1, "the limit", "s", 1, "command")
 
 
 def _cell(scores: np.ndarray) -> Cell:
