@@ -65,7 +65,9 @@ def make_record(
         id=uuid.uuid4().hex[:12],
         created=datetime.now(UTC).isoformat(),
         method=recipe.name,
-        settings=provenance.without_paths(settings),
+        settings=provenance.without_paths(
+            settings if request.typed_settings is None else dict(request.typed_settings)
+        ),
         recipe=provenance.without_paths(recipe.resolved()),
         role="external" if request.embeddings else recipe.role,
         dataset=request.dataset,

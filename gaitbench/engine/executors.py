@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
@@ -89,6 +90,8 @@ class Processes(_Remote):
     def _start(self) -> Executor:
         import loky
 
+        # loky replaces a worker that has grown by 300 MB, which loses no work and bounds memory.
+        warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while", module="loky")
         pool = loky.ProcessPoolExecutor(
             self.count,
             initializer=follow_driver,

@@ -29,6 +29,7 @@ class Request:
     seed: int = 0
     embeddings: Path | None = None
     command: str = ""  # redoes it, where that is not `gaitbench run`
+    typed_settings: Mapping[str, Any] | None = None  # to record, where `settings` are derived
 
     def settings_of(self, part: str) -> dict[str, Any]:
         prefix = f"{part}."

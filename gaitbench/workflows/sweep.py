@@ -78,5 +78,9 @@ def _selection(
         ["sweep", str(method), base.dataset, "--select"], options, base.settings
     )
     return replace(
-        base, methods=[chooser], settings={**base.settings, **by_branch}, command=command
+        base,
+        methods=[chooser],
+        settings={**base.settings, **by_branch},
+        command=command,
+        typed_settings=base.settings,
     )

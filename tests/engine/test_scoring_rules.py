@@ -158,6 +158,7 @@ def test_selection_follows_the_gallery_even_where_the_probes_disagree(toys):
     assert summary(narrow)["rank1"] > summary(wide)["rank1"]
     np.testing.assert_array_equal(chosen.cells[0].scores, wide.cells[0].scores)
     assert "--select" in chosen.command
+    assert (chosen.method, chosen.settings) == ("toy-selected", {})
 
 
 def test_the_fingerprint_follows_content_and_not_place(toys, tmp_path):
