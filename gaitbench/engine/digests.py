@@ -12,6 +12,7 @@ from gaitbench.engine.progress import Progress
 from gaitbench.media.files import written_whole
 
 BATCH = 64
+TRIES = 3  # where workers die
 
 
 def content_digests(
@@ -23,24 +24,19 @@ def content_digests(
     with suppress(OSError, ValueError):
         memo = json.loads(file.read_bytes())
     stamps = {key: _stamp(source) for key, source in sources.items()}
-    new = [key for key, stamp in stamps.items() if stamp not in memo]
-    if new:
+    if new := {stamp: sources[key] for key, stamp in stamps.items() if stamp not in memo}:
         progress.expect({"hash": len(new)})
         progress.start("hash")
         try:
-            for _ in range(3):
-                _hash(
-                    {stamps[key]: sources[key] for key in new if stamps[key] not in memo},
-                    memo,
-                    workers,
-                    progress,
-                )
-                if not workers.deaths or all(stamps[key] in memo for key in new):
+            for _ in range(TRIES):
+                _hash(new, memo, workers, progress)
+                new = {stamp: source for stamp, source in new.items() if stamp not in memo}
+                if not new:
                     break
         finally:
             with suppress(FileNotFoundError), written_whole(file) as out:
                 out.write(json.dumps({stamp: d for stamp, d in memo.items() if d}).encode())
-        if not all(stamps[key] in memo for key in new):
+        if new:
             raise UserError("Workers keep dying while they read the data. Try again with --jobs 1.")
     # An unreadable file fails when it is loaded, and is hashed afresh once it can be read.
     return {key: memo[stamp] or key_of("unreadable", key) for key, stamp in stamps.items()}

@@ -12,7 +12,7 @@ from gaitbench.engine.chain import Part, build_part
 from gaitbench.engine.documents import is_path, nested
 from gaitbench.engine.protocol import Protocol
 from gaitbench.engine.recipe import Method, Recipe, check_all_applied, load_recipe
-from gaitbench.engine.roots import NoData, find_samples
+from gaitbench.engine.roots import NoData, find_samples, is_synthetic
 from gaitbench.engine.route import Route, route, usable_modalities
 from gaitbench.engine.screening import Coverage, coverage
 from gaitbench.registry import Registry
@@ -51,9 +51,7 @@ class Data:
 
     @property
     def synthetic(self) -> bool:
-        dataset = self.dataset.component
-        marked = dataset.synthetic if self.root == Path() else dataset.is_synthetic(self.root)
-        return marked or any(sample.synthetic for sample in self.samples)
+        return is_synthetic(self.dataset.component, self.root, self.samples)
 
 
 @dataclass(frozen=True)

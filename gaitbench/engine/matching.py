@@ -13,10 +13,9 @@ from gaitbench.engine.chain import Chain
 from gaitbench.engine.keys import rng_for
 from gaitbench.engine.rows import Matcher, Rows
 from gaitbench.engine.tasks import Product
+from gaitbench.engine.trials import Labels
 from gaitbench.scoring import fusion
 from gaitbench.scoring.cells import Cell, score_cell
-
-Labels = tuple[str, str, str, bool]
 
 
 @dataclass(frozen=True)

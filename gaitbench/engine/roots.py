@@ -70,6 +70,11 @@ def find_samples(
     return dataset, folder, samples
 
 
+def is_synthetic(dataset: Dataset, root: Path, samples: list[Sample]) -> bool:
+    marked = dataset.synthetic if root == Path() else dataset.is_synthetic(root)
+    return marked or any(sample.synthetic for sample in samples)
+
+
 def _held_dataset(registry: Registry, folder: Path, but: str) -> str | None:
     for name in registry.names("dataset"):
         try:

@@ -27,14 +27,17 @@ class Screened:
     left_out: dict[str, list[str]]  # probes by reason
 
 
+def of_same_kind(present: list[Sample], absent: list[Sample]) -> list[Sample]:
+    """A catalogue may list a walk once for each camera and once for its mocap."""
+    shapes = {frozenset(sample.attributes) for sample in present}
+    return [sample for sample in absent if frozenset(sample.attributes) in shapes]
+
+
 def coverage(
     protocol: Protocol, present: list[Sample], gaps: list[Sample], missing: list[Sample]
 ) -> Coverage:
-    # A walk may be listed once for each camera and once for its mocap; only one kind is wanted.
-    shapes = {frozenset(sample.attributes) for sample in present}
     gaps, missing = (
-        in_protocol(protocol, [s for s in absent if frozenset(s.attributes) in shapes])
-        for absent in (gaps, missing)
+        in_protocol(protocol, of_same_kind(present, absent)) for absent in (gaps, missing)
     )
     subjects = {sample.subject for sample in present}
     everyone = subjects | {sample.subject for sample in missing}

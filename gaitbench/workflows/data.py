@@ -15,8 +15,8 @@ from gaitbench.engine import trials as layout
 from gaitbench.engine.documents import nested
 from gaitbench.engine.executors import open_workers
 from gaitbench.engine.progress import Progress
-from gaitbench.engine.roots import find_samples, remember
-from gaitbench.engine.screening import screen
+from gaitbench.engine.roots import find_samples, is_synthetic, remember
+from gaitbench.engine.screening import of_same_kind, screen
 from gaitbench.registry import Plugin, Registry
 
 SHORT = 15  # frames; less than a step or two
@@ -87,7 +87,7 @@ def check_data(
             if files_read:
                 readings = _read(component, present, modality, registry, jobs, progress)
             modalities[modality] = _audit(registry, dataset, component, present, readings)
-    synthetic = component.is_synthetic(folder) or any(sample.synthetic for sample in samples)
+    synthetic = is_synthetic(component, folder, samples)
     where = "" if component.embedded else str(folder)
     return Audit(dataset, where, synthetic, files_read, notes, modalities)
 
@@ -99,12 +99,7 @@ def _audit(
     present: list[Sample],
     readings: dict[str, _Reading],
 ) -> ModalityAudit:
-    # A catalogue may list each walk once for its cameras and once for its mocap.
-    shapes = {tuple(sample.attributes) for sample in present}
-    gaps, missing = (
-        [sample for sample in absent if tuple(sample.attributes) in shapes]
-        for absent in dataset.absent(present)
-    )
+    gaps, missing = (of_same_kind(present, absent) for absent in dataset.absent(present))
     subjects = {sample.subject for sample in present}
     digests = {sample.key: readings[sample.key].digest for sample in present}
     return ModalityAudit(

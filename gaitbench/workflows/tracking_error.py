@@ -19,7 +19,7 @@ from gaitbench.engine.preflight import worker_check
 from gaitbench.engine.progress import Progress
 from gaitbench.engine.protocol import Selection
 from gaitbench.engine.recipe import load_recipe
-from gaitbench.engine.roots import find_samples
+from gaitbench.engine.roots import find_samples, is_synthetic
 from gaitbench.engine.scheduler import Lethal, Scheduler
 from gaitbench.engine.tasks import Task
 from gaitbench.engine.trials import grouped, select
@@ -92,7 +92,7 @@ def tracking_errors(
     if failed := sum(entry.failed for entry in entries.values()):
         notes.append(f"{failed} of {seeds * len(entries)} attempts failed, and are in no mean.")
     notes.append(f"Over all frames and joints, for {seeds} seed(s) from {first.seed} on.")
-    synthetic = dataset.is_synthetic(root) or any(sample.synthetic for sample in samples)
+    synthetic = is_synthetic(dataset, root, samples)
     return entries, synthetic, list(dict.fromkeys(notes))
 
 
