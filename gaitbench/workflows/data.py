@@ -146,6 +146,7 @@ def _read(
     workers = open_workers(jobs, None, registry.files)
     with closing(workers), closing(Progress(shown)) as progress:
         progress.expect({"hash": len(samples)})
+        progress.start("hash")
         batches = (samples[start : start + BATCH] for start in range(0, len(samples), BATCH))
         calls = [
             workers.submit(partial(_read_batch, dataset, batch, modality)) for batch in batches
