@@ -145,6 +145,7 @@ def _read(
     readings: dict[str, _Reading] = {}
     workers = open_workers(jobs, None, registry.files)
     with closing(workers), closing(Progress(shown)) as progress:
+        progress.begin(modality)
         progress.expect({"hash": len(samples)})
         progress.start("hash")
         batches = (samples[start : start + BATCH] for start in range(0, len(samples), BATCH))
