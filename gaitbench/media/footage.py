@@ -4,7 +4,9 @@
 narrow the search: `same_footage` decides.
 """
 
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -20,12 +22,13 @@ SHIFT = 0.15  # seconds by which a copy may be early or late
 COMPARED_WIDTH = 320
 CODEC_ERROR = 10  # grey levels, after blurring
 MOST_APART = 0.1  # of what changes in 1/25 s
+CLEARLY_APART = 0.2  # the same share, at which the rest of the clips need not be read
 MOST_LAG = 0.05  # frames
 
 
 def opening(video: Video, seconds: float) -> np.ndarray:
-    """The duration, and the rough look of the first frame."""
-    scene = _resized(next(video.frames()), (8, 6)).ravel()
+    """The duration, and the look of the first frame, so rough that a step does not change it."""
+    scene = _resized(next(video.frames()), (4, 3)).ravel()
     scene = (scene - scene.mean()) / (scene.std() + 4)
     return np.append(seconds / LIKE_DURATION, scene / np.sqrt(len(scene)) / LIKE_SCENE)
 
@@ -33,13 +36,16 @@ def opening(video: Video, seconds: float) -> np.ndarray:
 def summary(video: Video) -> np.ndarray:
     """The duration, and roughly where the picture changes and when."""
     frames = np.array([_resized(frame, (16, 12)).ravel() for frame in video.frames()])
-    # Through a finer scale, as OpenCV averages only where it shrinks.
-    parts = _resized(np.repeat(frames, SUMMARY_PARTS, axis=0), (frames.shape[1], SUMMARY_PARTS))
+    parts = np.repeat(frames, SUMMARY_PARTS, axis=0).reshape(SUMMARY_PARTS, len(frames), -1).mean(1)
     change = parts - parts.mean(axis=0)
     change = (change - change.clip(-1, 1)).ravel()
-    directions = np.random.default_rng(0).standard_normal((SUMMARY_VALUES, len(change)), np.float32)
-    point, seconds = directions @ change, len(frames) / video.fps
+    point, seconds = _directions(len(change)) @ change, len(frames) / video.fps
     return np.append(seconds / LIKE_DURATION, point / (np.linalg.norm(point) + 1) / LIKE_MOTION)
+
+
+@cache
+def _directions(values: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((SUMMARY_VALUES, values), np.float32)
 
 
 def same_footage(one: Video, other: Video, seconds: float) -> bool:
@@ -49,7 +55,9 @@ def same_footage(one: Video, other: Video, seconds: float) -> bool:
     treadmill, is caught a part of a frame earlier or later.
     """
     slow, fast = sorted((one, other), key=lambda video: video.fps)
-    height, width = min(next(video.frames()).shape for video in (slow, fast))
+    frames = [video.frames() for video in (slow, fast)]
+    firsts = [next(each) for each in frames]
+    height, width = min(first.shape for first in firsts)
     zoom = min(1, COMPARED_WIDTH / width)
     size = round(width * zoom), max(1, round(height * zoom))
     reach = int(SHIFT * fast.fps) + 1
@@ -57,13 +65,17 @@ def same_footage(one: Video, other: Video, seconds: float) -> bool:
     for number in np.linspace(0, seconds * slow.fps, MOMENTS + 2)[1:-1].astype(int).tolist():
         middle = round(number * fast.fps / slow.fps)
         windows[number] = range(middle - reach, middle + reach + 1)
-    mine = _pictures(slow, set(windows), size)
-    theirs = _pictures(fast, set().union(*windows.values()), size)
+    mine, theirs = (chain([first], rest) for first, rest in zip(firsts, frames, strict=True))
     sums = np.zeros(4)
-    for number, picture in mine.items():
-        near = [theirs[each] for each in windows[number] if each in theirs]
+    for (picture,), near in zip(
+        _pictures(mine, (range(number, number + 1) for number in windows), size),
+        _pictures(theirs, windows.values(), size),
+        strict=False,
+    ):
         if len(near) > 2:
             sums += _against(_relit(picture, near[len(near) // 2]), near)
+        if sums[0] > CLEARLY_APART * sums[1] * fast.fps / 25 + picture.size:
+            return False
     apart, motion, lag, pace = sums.tolist()
     return bool(apart < MOST_APART * motion * fast.fps / 25 and lag < MOST_LAG * pace)
 
@@ -79,9 +91,20 @@ def _against(picture: np.ndarray, near: list[np.ndarray]) -> tuple[float, float,
     return _difference(picture, near[best]), motion, lag, float(np.vdot(change, change))
 
 
-def _pictures(video: Video, numbers: set[int], size: tuple[int, int]) -> dict[int, np.ndarray]:
-    frames = enumerate(islice(video.frames(), max(numbers) + 1))
-    return {n: cv2.blur(_resized(frame, size), (3, 3)) for n, frame in frames if n in numbers}
+def _pictures(
+    frames: Iterable[np.ndarray], windows: Iterable[range], size: tuple[int, int]
+) -> Iterator[list[np.ndarray]]:
+    """Those of each window in turn, up to the end of the clip. Nothing is decoded ahead."""
+    numbered, read = enumerate(frames), 0
+    kept: dict[int, np.ndarray] = {}
+    for window in windows:
+        kept = {number: picture for number, picture in kept.items() if number in window}
+        new = ((n, frame) for n, frame in islice(numbered, window.stop - read) if n in window)
+        kept |= {number: cv2.blur(_resized(frame, size), (3, 3)) for number, frame in new}
+        if not kept:
+            return
+        yield list(kept.values())
+        read = window.stop
 
 
 def _relit(picture: np.ndarray, like: np.ndarray) -> np.ndarray:
@@ -91,9 +114,13 @@ def _relit(picture: np.ndarray, like: np.ndarray) -> np.ndarray:
 
 
 def _difference(one: np.ndarray, other: np.ndarray) -> float:
-    excess = np.maximum(cv2.absdiff(one, other) - CODEC_ERROR, 0)
-    return float(np.vdot(excess, excess))
+    excess = cv2.absdiff(one, other).ravel()
+    np.maximum(excess, CODEC_ERROR, out=excess)
+    excess -= CODEC_ERROR
+    return float(excess @ excess)
 
 
 def _resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    while picture.shape[0] >= 4 * size[1] and picture.shape[0] % 2 == picture.shape[1] % 2 == 0:
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # quick
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.float32)

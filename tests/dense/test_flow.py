@@ -65,7 +65,7 @@ def test_flat_pictures_have_no_flow():
 )
 def test_dcs_of_known_flows(gradients, expected, bins):
     field = linear_flow(*gradients)
-    for found, value in zip(dcs.kinematics(field), expected, strict=True):
+    for found, value in zip(dcs.kinematics(field, 1.0), expected, strict=True):
         # A central difference spans two pixels, and the flow is multiplied by 100.
         np.testing.assert_allclose(found[1:-1, 1:-1], 2 * value, atol=1e-3)
     for cells, full in zip(patch_at(field, 31.5, 31.5), bins, strict=True):

@@ -104,21 +104,22 @@ class Encoder(Descriptor):
     def _sample(self, tracks: Sequence[Any], rng: Rng) -> np.ndarray:
         """Shuffled features, with an equal share from each track."""
         chosen = rng.permutation(len(tracks))[:SAMPLED_TRACKS]
-        drawn, found = [], 0
+        sample, found = np.empty(0, np.float32), 0
         for done, index in enumerate(chosen):
             values = np.asarray(self.features(tracks[int(index)])[0])
             share = (self.samples - found) // (len(chosen) - done)
             if len(values):
-                drawn.append(values[rng.permutation(len(values))[:share]])
-                found += len(drawn[-1])
+                sample = sample if found else np.empty((self.samples, values.shape[1]), np.float32)
+                drawn = values[rng.permutation(len(values))[:share]]
+                sample[found : found + len(drawn)] = drawn
+                found += len(drawn)
         if found < 2:
             raise UserError(
                 f"Cannot learn a dictionary from {found} {self.feature_name} "
                 f"in {len(tracks)} recordings."
             )
-        sample = np.concatenate(drawn, dtype=np.float32)
-        drawn.clear()
-        return sample[rng.permutation(found)]
+        rng.shuffle(sample[:found])
+        return sample[:found]
 
     def _cells(self, positions: np.ndarray) -> tuple[np.ndarray, int]:
         cells, count = np.empty((len(positions), len(self.levels)), np.int64), 0

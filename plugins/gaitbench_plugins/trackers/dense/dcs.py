@@ -13,26 +13,23 @@ PATCH_VALUES = 4 * BINS
 EMPTY_BIN = 0.05
 
 
-def kinematics(flow: np.ndarray, elapsed: float = 1) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+@njit(cache=True, fastmath=True, error_model="numpy")
+def kinematics(flow: np.ndarray, elapsed: float) -> np.ndarray:
     """Divergence, curl and shear, from central differences of 100 × the flow in one step."""
-    scale = 100 / elapsed
-    ux, uy, vx, vy = (
-        cv2.Sobel(
-            plane,
-            cv2.CV_32F,
-            dx,
-            1 - dx,
-            ksize=1,
-            scale=scale,
-            borderType=cv2.BORDER_REPLICATE,
-        )
-        for plane in flow
-        for dx in (1, 0)
-    )
-    return ux + vy, vx - uy, cv2.magnitude(ux - vy, uy + vx)
+    _, rows, columns = flow.shape
+    out, scale = np.empty((3, rows, columns), np.float32), float32(100 / elapsed)
+    for y in range(rows):
+        up, row, down = uint64(max(y - 1, 0)), uint64(y), uint64(min(y + 1, rows - 1))
+        for x in range(columns):
+            left, at, right = uint64(max(x - 1, 0)), uint64(x), uint64(min(x + 1, columns - 1))
+            ux, uy = flow[0, row, right] - flow[0, row, left], flow[0, down, at] - flow[0, up, at]
+            vx, vy = flow[1, row, right] - flow[1, row, left], flow[1, down, at] - flow[1, up, at]
+            out[0, row, at], out[1, row, at] = scale * (ux + vy), scale * (vx - uy)
+            out[2, row, at] = scale * np.sqrt((ux - vy) * (ux - vy) + (uy + vx) * (uy + vx))
+    return out
 
 
-def cell_histograms(flow: np.ndarray, elapsed: float = 1) -> np.ndarray:
+def cell_histograms(flow: np.ndarray, elapsed: float = 1.0) -> np.ndarray:
     """For the cell whose top left is at each block: (rows, columns, PAIRS × BINS)."""
     div, curl, shear = kinematics(flow, elapsed)
     rows, columns = ((side + BLOCK - 1) // BLOCK for side in div.shape)
@@ -41,13 +38,19 @@ def cell_histograms(flow: np.ndarray, elapsed: float = 1) -> np.ndarray:
     for pair, (x, y, span) in enumerate(pairs):
         lengths, angles = cv2.cartToPolar(x, y)
         vote(lengths, angles, np.float32(BINS / span), pair * BINS, blocks)
-    # Sums by doubling: unlike an integral image, they leave an empty cell exactly empty.
-    cells = blocks
-    for reach in (1, 2, 4):
-        cells = cells[:-reach] + cells[reach:]
-    for reach in (1, 2, 4):
-        cells = cells[:, :-reach] + cells[:, reach:]
-    return cells
+    # Plain sums: unlike an integral image, they leave an empty cell exactly empty.
+    tall = _sums_of_eight(blocks.ravel(), blocks[0].size)
+    cells = _sums_of_eight(tall, PAIRS * BINS).reshape(blocks.shape)
+    return cells[: 1 - CELL, : 1 - CELL]
+
+
+@njit(cache=True)
+def _sums_of_eight(values: np.ndarray, stride: int) -> np.ndarray:
+    out, v, s = np.zeros_like(values), values, uint64(stride)
+    for i in range(uint64(len(values) - 7 * stride)):
+        j, k, m = i + uint64(2) * s, i + uint64(4) * s, i + uint64(6) * s
+        out[i] = ((v[i] + v[i + s]) + (v[j] + v[j + s])) + ((v[k] + v[k + s]) + (v[m] + v[m + s]))
+    return out
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -84,7 +87,7 @@ def add_patches(
     It counts in each run for the time that they share, from `age` to `age + elapsed`.
     A patch is ordered by the cell's column, then its row, then the bin.
     """
-    patch = np.zeros(PATCH_VALUES, np.float32)
+    patches, floor = np.zeros(PAIRS * PATCH_VALUES, np.float32), float32(EMPTY_BIN)
     last_top, last_left = cells.shape[0] - CELL - 1, cells.shape[1] - CELL - 1
     for slot in range(uint64(len(ages))):
         age = ages[slot]
@@ -93,17 +96,20 @@ def add_patches(
         left = min(max(int((places[slot, 0] + 0.5) / BLOCK + 0.5) - CELL, 0), last_left)
         top = min(max(int((places[slot, 1] + 0.5) / BLOCK + 0.5) - CELL, 0), last_top)
         last_run = min(int((age + elapsed) / run_length), sums.shape[2] - 1)
-        for pair in range(PAIRS):
-            total = float32(0)
-            for cell in range(4):
-                row, column = uint64(top + cell % 2 * CELL), uint64(left + cell // 2 * CELL)
+        for cell in range(4):
+            row, column = uint64(top + cell % 2 * CELL), uint64(left + cell // 2 * CELL)
+            for pair in range(PAIRS):
                 for b in range(BINS):
-                    value = cells[row, column, uint64(pair * BINS + b)] + float32(EMPTY_BIN)
-                    patch[cell * BINS + b] = value
-                    total += value
+                    value = cells[row, column, uint64(pair * BINS + b)]
+                    patches[pair * PATCH_VALUES + cell * BINS + b] = value
+        for pair in range(PAIRS):
+            patch = patches[pair * PATCH_VALUES : (pair + 1) * PATCH_VALUES]
+            total = float32(PATCH_VALUES * EMPTY_BIN)
+            for k in range(len(patch)):
+                total += patch[k]
             inverse = float32(1) / total
             for run in range(int(age / run_length), last_run + 1):
                 end = min(age + elapsed, (run + 1) * run_length)
                 share = float32(end - max(age, run * run_length))
                 for k in range(len(patch) if share > 0 else 0):
-                    sums[slot, pair, uint64(run), k] += share * np.sqrt(patch[k] * inverse)
+                    sums[slot, pair, uint64(run), k] += share * np.sqrt((patch[k] + floor) * inverse)

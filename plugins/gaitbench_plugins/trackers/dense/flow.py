@@ -42,14 +42,7 @@ def expand(image: np.ndarray, levels: int, smallest: int = SMALLEST_LEVEL) -> li
         taps = max(3, round(5 * sigma) | 1)
         plane = cv2.resize(cv2.GaussianBlur(image, (taps, taps), sigma), size)
         plane = cv2.copyMakeBorder(plane, REACH, REACH, REACH, REACH, cv2.BORDER_REPLICATE)
-        expansion = np.zeros((5, *plane.shape), np.float32)
-        flat, (mean, slope, bend) = plane.ravel(), np.zeros((3, plane.size), np.float32)
-        for weights, down in ((_MEAN, mean), (_SLOPE, slope), (_BEND, bend)):
-            _correlate(flat, weights, plane.shape[1], down)
-        across = (mean, _SLOPE), (slope, _MEAN), (mean, _BEND), (bend, _MEAN), (slope, _HALF_SLOPE)
-        for (down, weights), out in zip(across, expansion.reshape(5, -1), strict=True):
-            _correlate(down, weights, 1, out)
-        expansions.append(expansion)
+        expansions.append(_quadratic_fit(plane))
     return expansions
 
 
@@ -68,17 +61,32 @@ def optical_flow(before: list[np.ndarray], after: list[np.ndarray]) -> list[np.n
             for coarse, fine in zip(flows[0], flow, strict=True):
                 cv2.resize(coarse, (columns, rows), dst=fine)
             flow *= np.float32(1 / LEVEL_RATIO)
-        terms, scratch = np.zeros((2, 5, first[0].size), np.float32)
-        planes = first.reshape(5, -1), second.reshape(5, -1)
-        for _ in range(ITERATIONS):
-            _constraints(*planes, flow, terms)
-            for plane, halfway in zip(terms, scratch, strict=True):
-                _correlate(plane, _MEAN, first.shape[2], halfway)
-                _correlate(halfway, _MEAN, 1, plane)
-            _solve(terms, flow)
-            terms.fill(0)
+        _refine(first.reshape(5, -1), second.reshape(5, -1), flow)
         flows.insert(0, flow)
     return flows
+
+
+@njit(cache=True)
+def _quadratic_fit(plane: np.ndarray) -> np.ndarray:
+    down, fit = np.zeros((3, plane.size), np.float32), np.zeros((5, plane.size), np.float32)
+    for index, weights in enumerate((_MEAN, _SLOPE, _BEND)):
+        _correlate(plane.ravel(), weights, plane.shape[1], down[index])
+    across = (0, _SLOPE), (1, _MEAN), (0, _BEND), (2, _MEAN), (1, _HALF_SLOPE)
+    for index, (source, weights) in enumerate(across):
+        _correlate(down[source], weights, 1, fit[index])
+    return fit.reshape(5, *plane.shape)
+
+
+@njit(cache=True)
+def _refine(first: np.ndarray, second: np.ndarray, flow: np.ndarray) -> None:
+    halfway = np.zeros(first.shape[1], np.float32)
+    for _ in range(ITERATIONS):
+        terms = np.zeros(first.shape, np.float32)
+        _constraints(first, second, flow, terms)
+        for index in range(len(terms)):
+            _correlate(terms[index], _MEAN, flow.shape[2] + 2 * REACH, halfway)
+            _correlate(halfway, _MEAN, 1, terms[index])
+        _solve(terms, flow)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -106,29 +114,29 @@ def _constraints(first: np.ndarray, second: np.ndarray, flow: np.ndarray, out: n
     half, zero = float32(0.5), float32(0)
     last_x, last_y = float32(columns - 1), float32(rows - 1)
     corner = uint64(REACH) * stride + uint64(REACH)
+    cells = np.empty(columns, np.uint32)
+    weights, warped = np.empty((4, columns), np.float32), np.empty((5, columns), np.float32)
     for y in range(uint64(rows)):
         for x in range(uint64(columns)):
-            u, v = flow[0, y, x], flow[1, y, x]
-            to_x = min(max(float32(x) + u, zero), last_x)
-            to_y = min(max(float32(y) + v, zero), last_y)
+            to_x = min(max(float32(np.int32(x)) + flow[0, y, x], zero), last_x)
+            to_y = min(max(float32(y) + flow[1, y, x], zero), last_y)
             cell_x, cell_y = np.int32(to_x), np.int32(to_y)
             fx, fy = to_x - float32(cell_x), to_y - float32(cell_y)
-            w11 = fx * fy
-            w10, w01 = fx - w11, fy - w11
-            w00 = float32(1) - fx - w01
-            i = corner + y * stride + x
-            p = corner + uint64(cell_y) * stride + uint64(cell_x)
-            q, r, s = p + one, p + stride, p + stride + one
-            n = second
-            bx = w00 * n[0, p] + w10 * n[0, q] + w01 * n[0, r] + w11 * n[0, s]
-            by = w00 * n[1, p] + w10 * n[1, q] + w01 * n[1, r] + w11 * n[1, s]
-            xx = w00 * n[2, p] + w10 * n[2, q] + w01 * n[2, r] + w11 * n[2, s]
-            yy = w00 * n[3, p] + w10 * n[3, q] + w01 * n[3, r] + w11 * n[3, s]
-            xy = w00 * n[4, p] + w10 * n[4, q] + w01 * n[4, r] + w11 * n[4, s]
-            xx, yy = half * (xx + first[2, i]), half * (yy + first[3, i])
-            xy = half * (xy + first[4, i])
-            bx = half * (first[0, i] - bx) + xx * u + xy * v
-            by = half * (first[1, i] - by) + xy * u + yy * v
+            weights[0, x], weights[1, x] = float32(1) - fx - (fy - fx * fy), fx - fx * fy
+            weights[2, x], weights[3, x] = fy - fx * fy, fx * fy
+            cells[x] = np.uint32(cell_y) * np.uint32(stride) + np.uint32(cell_x)
+        for x in range(uint64(columns)):  # apart, as scattered reads do not vectorise
+            w00, w10, w01, w11 = weights[0, x], weights[1, x], weights[2, x], weights[3, x]
+            p = corner + uint64(cells[x])
+            q, r, s, n = p + one, p + stride, p + stride + one, second
+            for k in range(5):
+                warped[k, x] = w00 * n[k, p] + w10 * n[k, q] + w01 * n[k, r] + w11 * n[k, s]
+        for x in range(uint64(columns)):
+            u, v, i = flow[0, y, x], flow[1, y, x], corner + y * stride + x
+            xx, yy = half * (warped[2, x] + first[2, i]), half * (warped[3, x] + first[3, i])
+            xy = half * (warped[4, x] + first[4, i])
+            bx = half * (first[0, i] - warped[0, x]) + xx * u + xy * v
+            by = half * (first[1, i] - warped[1, x]) + xy * u + yy * v
             out[0, i] = xx * xx + xy * xy
             out[1, i] = (xx + yy) * xy
             out[2, i] = yy * yy + xy * xy
