@@ -1,6 +1,7 @@
 """Nearest neighbours."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from gaitbench_plugins.classifiers.scaled import ScaledClassifier
 OUTLIER = 100  # times a typical row's distance from the median row
 FARTHEST = 1e15  # in spreads; the square still fits in float32
 TILE_DISTANCES = 2**18  # computed at a time, so that the passes over them stay in the cache
+MOST_PROBES, LEAST_ROWS = 512, 8192  # in a tile: matrix products are slower on narrow ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +69,13 @@ class Knn(ScaledClassifier):
     def scores(self, model: Gallery, x: np.ndarray) -> np.ndarray:
         order = np.argsort(model.subjects, kind="stable")
         subjects = model.subjects[order]
+        model = Gallery(model.scaling, model.rows.take(order, 1), model.lengths[:, order], subjects)
         starts = np.flatnonzero(np.diff(subjects, prepend=-1))
+        if self.k == 1 and len(starts) == len(subjects):
+            return self.row_scores(model, x)
         scores = np.empty((len(x), len(starts)), np.float32)
         for rows in blocks(len(x), max(len(order), x[:1].size)):
-            nearness = self.row_scores(model, x[rows]).take(order, axis=1)
+            nearness = self.row_scores(model, x[rows])
             scores[rows] = np.maximum.reduceat(nearness, starts, axis=1)
             if self.k == 1:
                 continue
@@ -88,16 +93,16 @@ class Knn(ScaledClassifier):
         if self.metric != "manhattan":
             probes *= -2
         scores = np.empty((len(x), len(model.subjects)), np.float32)
-        step = max(TILE_DISTANCES // max(len(x), 1), 512)
-        for start in range(0, scores.shape[1], step):
-            tile = slice(start, start + step)
+        step = max(TILE_DISTANCES // max(len(x), 1), LEAST_ROWS)
+        for top, left in product(range(0, len(x), MOST_PROBES), range(0, scores.shape[1], step)):
+            some, tile = np.s_[:, top : top + MOST_PROBES], np.s_[:, left : left + step]
             parts = map(
-                self._distances, probes, lengths, model.rows[:, tile], model.lengths[:, tile]
+                self._distances, probes[some], lengths[some], model.rows[tile], model.lengths[tile]
             )
             total = next(parts)
             for distances in parts:
                 total += distances
-            np.multiply(total, -1 / len(probes), out=scores[:, tile])
+            np.multiply(total, -1 / len(probes), out=scores[some[1], tile[1]])
         return scores
 
     def _prepared(self, x: np.ndarray, scaling: Scaling) -> np.ndarray:
