@@ -130,7 +130,7 @@ def execute(
     started = time.perf_counter()
     with collect_notes() as index_notes:
         experiments = prepare(registry, requests)
-    parts = [part for e in experiments for part in (e.data.dataset, *e.recipe.parts)]
+    parts = [part for experiment in experiments for part in experiment.parts]
     paths = [path for e in experiments for path in (e.data.root, e.request.embeddings) if path]
     with open_runner(registry, parts, paths, jobs, scheduler, show_progress) as runner:
         opened: dict[Data, tuple[Inputs, Screened]] = {}

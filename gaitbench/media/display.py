@@ -81,9 +81,9 @@ def deinterlaced(frames: Iterable[Timed]) -> Iterator[Timed]:
 
 
 def _yadif(frames: Iterable[VideoFrame], width: int, height: int, layout: str) -> Iterator[Any]:
-    import av
+    from av.filter import Graph
 
-    graph = av.filter.Graph()
+    graph = Graph()
     graph.threads = 1
     source = graph.add("buffer", f"video_size={width}x{height}:pix_fmt={layout}:time_base=1/25")
     graph.link_nodes(source, graph.add("yadif"), graph.add("buffersink")).configure()

@@ -31,7 +31,7 @@ def save(run: Run) -> bool:
     ]
     try:
         with transaction(write=True) as database:
-            if database.scalar(sql.select(runs.c.number).where(runs.c.id == run.id)) is not None:
+            if _number(database, run.id) is not None:
                 return False
             number = database.execute(runs.insert(), row | {"seed": str(run.seed)}).lastrowid
             detail = {"run": number, "brief": brief, "record": encode_record(run)}
@@ -69,14 +69,18 @@ def load_together(names: Sequence[str]) -> list[Run]:
 
 def holds(run_id: str) -> bool:
     with transaction() as database:
-        return database.scalar(sql.select(runs.c.number).where(runs.c.id == run_id)) is not None
+        return _number(database, run_id) is not None
 
 
 def delete(run_id: str) -> None:
     with transaction(write=True) as database:
-        number = database.scalar(sql.select(runs.c.number).where(runs.c.id == run_id))
+        number = _number(database, run_id)
         for column in (cells.c.run, details.c.run, runs.c.number):
             database.execute(column.table.delete().where(column == number))
+
+
+def _number(database: sql.Connection, run_id: str) -> int | None:
+    return database.scalar(sql.select(runs.c.number).where(runs.c.id == run_id))
 
 
 def _read(database: sql.Connection, number: int) -> Run:

@@ -80,8 +80,7 @@ def explain(
         found = [need for task in tracked for need in task.needs if need.stage == "find"]
         return [*(plan.goals[0] for plan in plans.values()), *described, *tracked, *found], read
 
-    parts = [data.dataset, *recipe.parts]
-    with open_runner(registry, parts, [data.root], jobs, None, progress) as runner:
+    with open_runner(registry, experiment.parts, [data.root], jobs, None, progress) as runner:
         inputs = runner.inputs(data.dataset, data.root, data.modality, data.samples)
         if fingerprint(data, inputs.digests) != run.fingerprint:
             raise UserError(f"The data has changed since the run. Redo it: {origin.command()}")

@@ -69,8 +69,7 @@ def features(
         chunks = [key for _, *both in wanted for rows in both if rows for key in rows.chunks]
         return [graph.tasks[key] for key in chunks], lambda: [_by_key(walks, *w) for w in wanted]
 
-    parts = [data.dataset, *recipe.parts]
-    with open_runner(registry, parts, [data.root], jobs, None, progress) as runner:
+    with open_runner(registry, experiment.parts, [data.root], jobs, None, progress) as runner:
         inputs = runner.inputs(data.dataset, data.root, data.modality, data.samples)
         branches = runner.complete(recipe.name, goals)
     rows = branches[0] if len(branches) == 1 else _joined(branches)

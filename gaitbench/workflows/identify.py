@@ -20,7 +20,7 @@ from gaitbench.engine.splits.experiment import Experiment, prepare
 from gaitbench.engine.splits.trials import Trial, Walk, Walks
 from gaitbench.engine.stages.matching import read_cells
 from gaitbench.media.files import as_file
-from gaitbench.media.mocap import holds_poses, with_skeleton
+from gaitbench.media.mocap import companions, holds_poses, with_skeleton
 from gaitbench.media.recordings import modality_of, source_at
 from gaitbench.media.sources import Files
 from gaitbench.registry import Plugin, Registry
@@ -67,9 +67,7 @@ def identify(
     data = experiment.data
     enrolled = tuple(Walk(sample.key, sample.subject, (sample,)) for sample in data.samples)
     probes = tuple(Walk(sample.key, "", (sample,)) for sample in asked)
-    runner_for = partial(
-        open_runner, registry, [data.dataset, *experiment.recipe.parts], [data.root]
-    )
+    runner_for = partial(open_runner, registry, experiment.parts, [data.root])
 
     def cells_of(runner: Runner, inputs: Inputs, trials: list[Trial]) -> tuple[list[Cell], Any]:
         def goals(graph: Graph) -> Goals[tuple[list[Cell], Any]]:
@@ -100,7 +98,7 @@ def identify(
 def _sample(clip: Path, place: int) -> Sample:
     source = source_at(clip.expanduser())
     if isinstance(source, Files) and holds_poses(source.files[0]):
-        beside = map(as_file, Path(source.name).parent.iterdir())
+        beside = companions(map(as_file, Path(source.name).parent.iterdir()))
         sources = {"mocap": Files(with_skeleton(source.files[0], beside))}
         return Sample(f"/{place}", "", {}, sources)
     return Sample(f"/{place}", "", {}, {modality_of(source): source})

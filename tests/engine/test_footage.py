@@ -59,6 +59,16 @@ def test_copies_and_overlaps_are_left_out_and_found_only_once(tmp_path, monkeypa
     assert left_out() == first
 
 
+@pytest.mark.parametrize("kept", [slice(2, None), slice(None, -2), slice(1, -1)])
+def test_a_copy_that_lacks_two_frames_is_found(tmp_path, kept):
+    masks = Walk("a", frames=60, size=(320, 240)).masks()
+    walk = [cv2.subtract(scene((320, 240))[..., 0], mask) for mask in masks]
+    write_video(tmp_path / "whole.mp4", walk, 25)
+    write_video(tmp_path / "trimmed.mp4", walk[kept], 25)
+    manifest(tmp_path, "a,whole.mp4,gallery,,,", "a,trimmed.mp4,probe,,,")
+    assert duplicates(tmp_path) == [["trimmed.mp4", "whole.mp4"]]
+
+
 @pytest.mark.parametrize("treadmill", [False, True])
 def test_other_walks_in_one_scene_and_the_same_clothes_are_no_copies(tmp_path, treadmill):
     for take in range(8):

@@ -119,7 +119,7 @@ def fingerprint(data: Data, digests: dict[str, str]) -> str:
 
 def code_hashes(experiment: Experiment) -> dict[str, str]:
     hashes: dict[str, set[str]] = defaultdict(set)
-    for part in (experiment.data.dataset, *experiment.recipe.parts):
+    for part in experiment.parts:
         hashes[f"{part.kind} {part.name}"].update(part.content)
     return {name: key_of(sorted(each)) for name, each in hashes.items()}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from gaitbench.api import Dataset, MultiView, Sample, UserError, suggest
 from gaitbench.api.payloads import MODALITIES
@@ -48,6 +49,10 @@ class Experiment:
     recipe: Recipe
     routes: list[Route]
     data: Data
+
+    @property
+    def parts(self) -> list[Part[Any]]:
+        return [self.data.dataset, *self.recipe.parts]
 
 
 @collector_paused()

@@ -15,7 +15,7 @@ from gaitbench.media.mocap.cycles import (
 )
 from gaitbench.media.mocap.joints_csv import read_joints_csv, write_joints_csv
 from gaitbench.media.mocap.markers import LEG_JOINTS, frame_numbers, poses_from_markers
-from gaitbench.media.mocap.recordings import holds_poses, load_poses, with_skeleton
+from gaitbench.media.mocap.recordings import companions, holds_poses, load_poses, with_skeleton
 from gaitbench.media.mocap.trc import read_trc, write_trc
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Cycle",
     "ankle_distance",
     "ankle_lead",
+    "companions",
     "find_cycles",
     "frame_numbers",
     "frame_times",

@@ -1,6 +1,7 @@
 """Motion-capture files of any format as the recordings of a data set."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path, PurePath
 
 from gaitbench.api import BadFile, Poses
@@ -23,7 +24,12 @@ def holds_poses(file: File) -> bool:
         return b"ankle" in content.read(8192).lower()
 
 
-def with_skeleton(file: File, beside: Iterable[File]) -> tuple[File, ...]:
+def companions(folder: Iterable[File]) -> dict[str, File]:
+    """The skeletons and marker sets among a folder's files, by their names in lower case."""
+    return {it.name.lower(): it for it in folder if it.suffix in (".asf", ".toml")}
+
+
+def with_skeleton(file: File, beside: Mapping[str, File]) -> tuple[File, ...]:
     """The file and, for an AMC, the ASF of its name, of its name's start, or else the only one.
 
     For a file that may hold skin markers, the nearest markers.toml beside or above it.
@@ -33,14 +39,14 @@ def with_skeleton(file: File, beside: Iterable[File]) -> tuple[File, ...]:
         while on_disk.archive:
             on_disk = on_disk.archive
         above = [folder / MARKER_SETS for folder in Path(on_disk.path).parents[:_FOLDERS_ABOVE]]
-        sets = [it for it in beside if it.name.lower() == MARKER_SETS]
+        sets = [beside[MARKER_SETS]] if MARKER_SETS in beside else []
         return (file, *[*sets, *(File(str(path)) for path in above if path.is_file())][:1])
     if file.suffix != ".amc":
         return (file,)
-    skeletons = {PurePath(it.name).stem.lower(): it for it in beside if it.suffix == ".asf"}
     stem = PurePath(file.name).stem.lower()
-    names = (stem, stem.rpartition("_")[0], *(skeletons if len(skeletons) == 1 else ()))
-    return (file, *[skeletons[name] for name in names if name in skeletons][:1])
+    any_two = list(islice((name for name in beside if name.endswith(".asf")), 2))
+    names = (f"{stem}.asf", f"{stem.rpartition('_')[0]}.asf", *(() if any_two[1:] else any_two))
+    return (file, *[beside[name] for name in names if name in beside][:1])
 
 
 def load_poses(files: Sequence[File], fps: float | None = None) -> Poses:

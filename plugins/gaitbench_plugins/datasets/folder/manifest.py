@@ -10,8 +10,8 @@ from pathlib import Path
 from gaitbench.api import BadFile, suggest
 from gaitbench.api.datasets import marked_synthetic
 from gaitbench.api.finding import WALKERS
-from gaitbench.media.files import as_file
-from gaitbench.media.mocap import holds_poses, with_skeleton
+from gaitbench.media.files import File, as_file
+from gaitbench.media.mocap import companions, holds_poses, with_skeleton
 from gaitbench.media.recordings import source_at
 from gaitbench.media.rig import NoRig, View, views_of
 from gaitbench.media.sources import Files, Frames, Span
@@ -30,6 +30,7 @@ def find_manifest(root: Path) -> Path | None:
 
 def clips_in_manifest(manifest: Path) -> list[Clip]:
     locate = _Locator(manifest.absolute().parent)
+    beside = cache(lambda folder: companions(map(as_file, folder.glob("*"))))
     rows = []
     spellings: dict[str, str] = {}
     for line, cells in read_table(manifest, ("subject", "path")).records():
@@ -38,7 +39,7 @@ def clips_in_manifest(manifest: Path) -> list[Clip]:
             path = locate(cells["path"])
             scene = source_at(locate(cells["background"])) if cells.get("background") else None
             views = _views(path, cells)
-            source = views[0] if views else _source(path, _span(cells), _walker(cells))
+            source = views[0] if views else _source(path, cells, beside(path.parent))
             rows.append((line, cells, path, source, scene, views))
         except (ValueError, BadFile) as error:
             raise BadFile(manifest, f"line {line}: {error}") from error
@@ -112,14 +113,14 @@ def _views(path: Path, cells: dict[str, str]) -> tuple[View, ...]:
     return views
 
 
-def _source(path: Path, span: Span | None, walker: str) -> Files | Frames:
-    source = source_at(path)
+def _source(path: Path, cells: dict[str, str], beside: dict[str, File]) -> Files | Frames:
+    span, walker, source = _span(cells), _walker(cells), source_at(path)
     if isinstance(source, Frames):
         return Frames(source.folders, span, walker)
     file = source.files[0]
     if span and (file.suffix == ".pkl" or holds_poses(file)):
         raise ValueError("frames can be chosen only in a video or a folder of images")
-    return Files(with_skeleton(file, map(as_file, path.parent.glob("*"))), span, walker)
+    return Files(with_skeleton(file, beside), span, walker)
 
 
 class _Locator:

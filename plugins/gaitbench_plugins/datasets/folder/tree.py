@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gaitbench.api import UserError, note
 from gaitbench.api.datasets import SYNTHETIC
-from gaitbench.media.mocap import holds_poses, with_skeleton
+from gaitbench.media.mocap import companions, holds_poses, with_skeleton
 from gaitbench.media.names import is_video, undoubled
 from gaitbench.media.rig import View
 from gaitbench.media.sources import Files, Frames
@@ -91,10 +91,11 @@ def _recordings(listings: list[Listing]) -> tuple[list[Found], list[Parts]]:
     for listing in listings:
         if listing.image:
             folders.append(Found(listing.parts, Frames((listing.folder,)), listing.synthetic))
+        beside = companions(listing.files)
         own = [
             Found(
                 (*listing.parts, Path(file.name).stem),
-                Files(with_skeleton(file, listing.files)),
+                Files(with_skeleton(file, beside)),
                 listing.synthetic,
             )
             for file in listing.files

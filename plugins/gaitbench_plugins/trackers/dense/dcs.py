@@ -112,4 +112,5 @@ def add_patches(
                 end = min(age + elapsed, (run + 1) * run_length)
                 share = float32(end - max(age, run * run_length))
                 for k in range(len(patch) if share > 0 else 0):
-                    sums[slot, pair, uint64(run), k] += share * np.sqrt((patch[k] + floor) * inverse)
+                    root = np.sqrt((patch[k] + floor) * inverse)
+                    sums[slot, pair, uint64(run), k] += share * root
