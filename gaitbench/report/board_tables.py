@@ -26,17 +26,21 @@ def further(figures: Summary, keys: list[str]) -> list[str]:
 def title(run: Summary, details: bool = True) -> str:
     marks = [f"from {run['modality']}"] + [f"data {run['fingerprint'][:8]}"] * details
     marks += ["PARTIAL copy"] * run["partial"] + ["SYNTHETIC data"] * run["synthetic"]
-    marks += [f"probes with {change}" for change in _degradations(run)]
+    marks += [f"probes with {change}" for change in _degradations(run)] + _easier_gallery(run)
     return f"{run['dataset']} / {run['protocol']} ({', '.join(marks)})"
 
 
 def short_name(run: Summary) -> str:
     """Of a board, for labels and file names."""
-    return " ".join([run["dataset"], run["protocol"], *_degradations(run)])
+    return " ".join([run["dataset"], run["protocol"], *_degradations(run), *_easier_gallery(run)])
 
 
 def _degradations(run: Summary) -> list[str]:
     return [f"{key}={value}".removesuffix(".0") for key, value in run.get("degraded", {}).items()]
+
+
+def _easier_gallery(run: Summary) -> list[str]:
+    return [f"gallery without the probe's {name}" for name in [run.get("gallery_without")] if name]
 
 
 def label(entry: Entry) -> str:

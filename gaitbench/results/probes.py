@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gaitbench.engine.record.run import Run
 from gaitbench.scoring.cells import Cell
+from gaitbench.scoring.figures import ranks_recordings
 
 Probes = dict[tuple[str, str, str, bool], set[tuple[str, str]]]  # keys and subjects, by cell
 
@@ -18,6 +19,7 @@ def board_of(record: Mapping[str, Any], cells: Iterable[Cell]) -> str:
     digest = hashlib.sha256(json.dumps(same_data(record)).encode())
     if degraded := record.get("degraded"):
         digest.update(json.dumps(degraded, sort_keys=True).encode())
+    digest.update(gallery_without(record, cells).encode())
     for labels, probes in sorted(_probes(record, cells).items()):
         digest.update(json.dumps([labels, sorted(probes)]).encode())
     galleries = {
@@ -25,6 +27,13 @@ def board_of(record: Mapping[str, Any], cells: Iterable[Cell]) -> str:
     }
     digest.update("".join(sorted(galleries)).encode())
     return digest.hexdigest()[:16]
+
+
+def gallery_without(record: Mapping[str, Any], cells: Sequence[Cell]) -> str:
+    """The attribute of `exclude_own`, if the method could follow that rule only by hiding the
+    probe's value for every subject, which is easier."""
+    attribute = record["protocol_definition"].get("exclude_own", "")
+    return "" if ranks_recordings(cells) else attribute
 
 
 def same_data(record: Mapping[str, Any]) -> list[str]:

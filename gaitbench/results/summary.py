@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gaitbench.engine.record.run import Run
-from gaitbench.results.probes import board_of
+from gaitbench.results.probes import board_of, gallery_without
 from gaitbench.scoring import figures, open_set
 from gaitbench.scoring.cells import Cell
 from gaitbench.scoring.figures import Sheet
@@ -134,6 +134,7 @@ def _summarise(run: Run) -> dict[str, Any]:
         "notes": run.notes,
         "caveat": run.protocol_definition.get("caveat", ""),
         "published": [dict(row) for row in run.protocol_definition.get("published", ())],
+        "gallery_without": gallery_without(vars(run), run.cells),
         "board": board_of(vars(run), run.cells),
         "variant": _digest(run.method, run.role, run.settings, run.recipe, run.code),
     }

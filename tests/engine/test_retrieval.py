@@ -70,9 +70,13 @@ def test_a_run_agrees_with_a_full_sort(run, features, monkeypatch, tmp_path, blo
     assert (again["sets"], again["board"]) == (figures["sets"], figures["board"])
 
 
-def test_a_classifier_of_subjects_has_the_same_probes_and_no_map(run, features):
+def test_a_classifier_of_subjects_has_no_map_and_a_table_of_its_own(run, features):
     nearest, voting = summary(run()), run(classifier__k=2)
-    assert (summary(voting)["board"], summary(voting)["map"]) == (nearest["board"], None)
+    assert summary(voting)["board"] != nearest["board"] and summary(voting)["map"] is None
+    assert gaitbench.leaderboard().count("gallery without the probe's camera") == 1
+    assert gaitbench.compare(voting, nearest["id"])
+    plain = [summary(run(classifier__k=k, protocol__exclude_own=""))["board"] for k in (1, 2)]
+    assert plain[0] == plain[1]
     features[PROBES] = features[GALLERY] = np.random.default_rng(1).normal(size=(36, 4, 3))
     assert summary(run(classifier__name="naive-bayes"))["rank1"] < 30  # its twin is never met
 

@@ -83,7 +83,7 @@ def match(trial: TrialRows) -> Product:
     if gallery.cameras is not None and not ranks_recordings:
         note(
             "This method does not rank recordings, so each probe met a gallery without its camera "
-            "for any subject. That is easier than the protocol's rule."
+            "for any subject. That is easier than the protocol's rule, so it is ranked apart."
         )
         cameras = sorted({c for _, p in trial.cells if p.cameras is not None for c in p.cameras})
     cells, single_views = [], []
