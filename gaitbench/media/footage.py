@@ -15,7 +15,7 @@ from gaitbench.api import Video
 
 LIKE_DURATION = 0.2  # seconds
 LIKE_SCENE = 0.14  # of the picture's contrast
-LIKE_MOTION = 0.3  # of all that changes
+LIKE_MOTION = 0.5  # of all that changes
 SUMMARY_PARTS, SUMMARY_VALUES = 12, 48
 MOMENTS = 24  # at which two clips are compared
 SHIFT = 0.15  # seconds by which a copy may be early or late
