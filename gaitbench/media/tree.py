@@ -12,8 +12,9 @@ from gaitbench.api import BadFile, UserError, note
 from gaitbench.api.datasets import SYNTHETIC
 from gaitbench.media import archives
 from gaitbench.media.files import File
-from gaitbench.media.names import ARCHIVE, IMAGES, is_image, is_junk
+from gaitbench.media.names import ARCHIVE, is_image, is_junk
 
+_NAME = attrgetter("name")
 _SIZE_AND_TIMES = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 MAX_NESTING = 4  # archives within archives
 
@@ -44,7 +45,7 @@ class Folder(NamedTuple):
                 stack.callback(os.close, folder := os.open(self.path, os.O_RDONLY))
             entries = [entry for entry in os.scandir(folder) if entry.name[0] != "."]
             times = hash(tuple(map(_SIZE_AND_TIMES, map(os.DirEntry.stat, entries))))
-        return "/".join([self.path, str(times), *map(attrgetter("name"), entries)])
+        return "/".join([self.path, str(times), *map(_NAME, entries)])
 
 
 class Listing(NamedTuple):
@@ -93,6 +94,15 @@ def _entries(path: str) -> list[os.DirEntry[str]]:
         raise BadFile(path, error.strerror or str(error)) from error
 
 
+def _only_frames(entries: list[os.DirEntry[str]]) -> list[str]:
+    """Their names, if all are images of one type. Most folders are, so no Python loop is needed."""
+    names = list(map(_NAME, entries))
+    text = f"/{'/'.join(names)}/"
+    ending = text[text.rfind(".") :]
+    alike = "/." not in text and text.count(ending) == len(names) and is_image(ending[:-1])
+    return names if alike and all(map(os.DirEntry.is_file, entries)) else []
+
+
 class _Walker:
     def __init__(self, damaged: list[BadFile] | None) -> None:
         self.damaged = damaged
@@ -108,14 +118,11 @@ class _Walker:
             except BadFile as error:
                 self.skip(error)
                 continue
-            images, files, below = [], [], []
-            for entry in entries:
-                name = entry.name
-                if name.endswith(IMAGES) and name[0] != "." and entry.is_file():  # nearly all
-                    images.append(name)
-                elif is_junk(name):
+            images, files, below = _only_frames(entries), [], []
+            for entry in () if images else entries:
+                if is_junk(entry.name):
                     continue
-                elif entry.is_symlink() and os.path.isdir(entry.path):
+                if entry.is_symlink() and os.path.isdir(entry.path):
                     if _is_new_folder(entry, linked):
                         below.append((entry.path, (*parts, entry.name)))
                 elif entry.is_dir(follow_symlinks=False):

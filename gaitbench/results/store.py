@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import deflate
 import sqlalchemy as sql
 
 from gaitbench.api import UserError, suggest
@@ -125,4 +126,4 @@ def _candidates(database: sql.Connection, name: str) -> list[sql.Row[Any]]:
 
 
 def _compressed(value: Any) -> bytes:
-    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), level=1)
+    return bytes(deflate.zlib_compress(json.dumps(value, separators=(",", ":")).encode(), 1))

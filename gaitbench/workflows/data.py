@@ -1,7 +1,6 @@
 """Remember where a data set is, and audit a copy of it."""
 
 from collections.abc import Iterable, Mapping
-from concurrent.futures import as_completed
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -11,9 +10,9 @@ from typing import Any, NamedTuple
 from gaitbench.api import Dataset, Sample, Silhouettes, UserError, Video
 from gaitbench.api.errors import collect_notes
 from gaitbench.api.payloads import MODALITIES
-from gaitbench.engine.runtime.digests import stamp_of
 from gaitbench.engine.runtime.executors import open_workers
 from gaitbench.engine.runtime.progress import Progress
+from gaitbench.engine.runtime.stamps import stamp_of
 from gaitbench.engine.spec.settings import parameters
 from gaitbench.engine.splits import trials as layout
 from gaitbench.engine.splits.roots import find_samples, is_synthetic, remember
@@ -155,10 +154,7 @@ def _read(
         progress.expect({"hash": len(samples)})
         progress.start("hash")
         batches = (samples[start : start + BATCH] for start in range(0, len(samples), BATCH))
-        calls = [
-            workers.submit(partial(_read_batch, dataset, batch, modality)) for batch in batches
-        ]
-        for call in as_completed(calls):
+        for call in workers.each(partial(_read_batch, dataset, each, modality) for each in batches):
             readings |= call.result()
             progress.advance("hash", len(call.result()))
         digests = {sample.key: readings[sample.key].digest for sample in samples}

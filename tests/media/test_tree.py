@@ -158,3 +158,13 @@ def test_links_are_followed_but_not_round_a_loop(tmp_path):
     (tmp_path / "disk" / "back").symlink_to(tmp_path / "root")
     (tmp_path / "disk" / "up").symlink_to(tmp_path)
     assert contents(tmp_path / "root") == {"data/a.txt": b"a"}
+
+
+@pytest.mark.parametrize("stray", ["", "._0.png", "0.png/3.png", "0png", "0.png.txt", "4.JPG"])
+def test_a_stray_among_frames_is_not_taken_for_one(tmp_path, stray):
+    for name in filter(None, ["1.png", "2.png", stray]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    top, *below = walk(tmp_path)
+    assert (top.image, [each.image for each in below]) == ("1.png", ["3.png"] * ("/" in stray))
+    assert [file.name for file in top.files] == [stray] * (stray in ("0png", "0.png.txt"))

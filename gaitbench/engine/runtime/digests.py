@@ -1,16 +1,16 @@
 """Content hashes of recordings, remembered until their files change."""
 
-import errno
 import json
 from collections.abc import Callable, Mapping
-from concurrent.futures import as_completed
 from contextlib import suppress
 from functools import partial
 
 from gaitbench.api import BadFile, Source, UserError, cache_folder
 from gaitbench.engine.keys import key_of
 from gaitbench.engine.runtime.executors import Workers
+from gaitbench.engine.runtime.faults import raise_if_fault
 from gaitbench.engine.runtime.progress import Progress
+from gaitbench.engine.runtime.stamps import stamps_of
 from gaitbench.media.files import written_whole
 
 Reading = Callable[[], str]
@@ -19,32 +19,11 @@ LEAST_BATCHES = 8
 TRIES = 3  # where workers die
 
 
-class ReadFault(UserError):
-    """The system could not give a file's content. That says nothing about the method, so it is
-    neither cached nor logged."""
-
-    def __str__(self) -> str:
-        return (
-            f"{self.args[0]}. The run is not logged, and finished work is cached. "
-            "Make the file readable or remove it, then repeat the command."
-        )
-
-
-def raise_if_fault(error: BadFile | OSError) -> None:
-    cause: BaseException | None = error
-    while cause:
-        # Only the system's own errors: FFmpeg also uses their numbers for damaged content.
-        if isinstance(cause, OSError) and cause.errno and type(cause).__module__ == "builtins":
-            full = cause.errno in (errno.ENOSPC, errno.EDQUOT)
-            raise cause if full else ReadFault(str(error)) from None
-        cause = cause.__cause__ or cause.__context__
-
-
 def content_digests(
     sources: dict[str, Source], memo_key: str, workers: Workers, progress: Progress
 ) -> tuple[dict[str, str], dict[str, str]]:
     """A digest and a stamp for each sample key."""
-    stamps = {key: stamp_of(source) for key, source in sources.items()}
+    stamps = stamps_of(sources, workers.count)
     calls = {stamp: sources[key].digest for key, stamp in stamps.items()}
     memo = remembered(calls, memo_key, workers, progress)
     # A damaged file fails when it is loaded.
@@ -83,7 +62,7 @@ def _read(
     size = min(BATCH, len(items) // LEAST_BATCHES + 1)
     batches = (items[start : start + size] for start in range(0, len(items), size))
     died = False
-    for future in as_completed([workers.submit(partial(_texts, batch)) for batch in batches]):
+    for future in workers.each(partial(_texts, batch) for batch in batches):
         if isinstance(future.exception(), workers.deaths):
             died = True
             continue
@@ -91,14 +70,6 @@ def _read(
         progress.advance("hash", len(future.result()))
     if died:
         workers.recover()
-
-
-def stamp_of(source: Source) -> str:
-    try:
-        return key_of(source.stamp())
-    except (BadFile, OSError) as error:
-        raise_if_fault(error)
-        return key_of("damaged", source.name)
 
 
 def _texts(batch: list[tuple[str, Reading]]) -> dict[str, str]:

@@ -3,8 +3,8 @@
 import os
 import time
 import warnings
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, as_completed, wait
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ class Workers:
     deaths: tuple[type[BaseException], ...] = ()  # what a future raises when its worker has died
 
     def __init__(self, plugin_files: list[Path]) -> None:
-        self.check: Check = str
+        self.check: Check | None = None
         self._plugin_files = [(file, file.stat().st_mtime_ns) for file in plugin_files]
         self._cleanup = ExitStack()
         self._executor: Executor | None = None
@@ -36,6 +36,16 @@ class Workers:
         if self._executor is None:
             self._executor = self._start()
         return self._executor.submit(*self._wrap(call))
+
+    def each(self, calls: Iterable[Callable[[], Any]]) -> Iterator[Future[Any]]:
+        """The calls' futures, as they finish."""
+        running: set[Future[Any]] = set()
+        for call in calls:
+            running.add(self.submit(call))
+            if len(running) >= self.slots:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from done
+        yield from as_completed(running)
 
     def recover(self) -> None:
         """Get ready for more work after a worker has died."""
@@ -99,7 +109,7 @@ class Processes(_Remote):
             env=ONE_THREAD,
         )
         self._cleanup.callback(pool.shutdown, kill_workers=True)
-        checks = [pool.submit(*self._wrap(self.check)) for _ in range(self.count)]
+        checks = [pool.submit(*self._wrap(self.check)) for _ in range(self.count) if self.check]
         for check in checks:
             if problem := check.result():
                 raise UserError(f"A worker {problem}. If you have just edited it, restart Python.")
@@ -130,7 +140,7 @@ class Cluster(_Remote):
             ) from error
         self._cleanup.callback(client.close)
         client.wait_for_workers(1)  # a batch queue may take a while to grant the first
-        answers = client.run(*self._wrap(self.check), on_error="return")
+        answers = client.run(*self._wrap(self.check or str), on_error="return")
         for worker, answer in answers.items():
             if answer:
                 problem = answer if isinstance(answer, str) else f"cannot load the run: {answer!r}"

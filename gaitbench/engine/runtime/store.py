@@ -33,7 +33,7 @@ class Receipt:
 
 
 def _path(key: str, suffix: str) -> Path:
-    return Path(cache_folder(), "tasks", key[:2], key + suffix)
+    return cache_folder() / f"tasks/{key[:2]}/{key}{suffix}"
 
 
 def write(key: str, arrays: Mapping[str, Any], compress: bool) -> int:

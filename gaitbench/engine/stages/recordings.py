@@ -1,4 +1,4 @@
-"""What a method starts from, and how a fault of the system is told from a bad recording."""
+"""What a method starts from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from gaitbench.api import BadFile, Dataset, MultiView, Sample, Source, Unusable
 from gaitbench.engine.keys import rng_for
-from gaitbench.engine.runtime.digests import ReadFault, raise_if_fault, stamp_of
+from gaitbench.engine.runtime.faults import ReadFault, raise_if_fault
+from gaitbench.engine.runtime.stamps import stamp_of
 from gaitbench.engine.runtime.tasks import blaming
 from gaitbench.engine.spec.parts import Part
 from gaitbench.engine.spec.route import Augmentations
