@@ -59,12 +59,17 @@ class Usage:
 
 
 def command(*arguments: object, home: Path) -> Usage:
-    """Run `gaitbench` as a user would, and watch its memory."""
+    """Run `gaitbench` as a user would."""
+    return python("-m", "gaitbench", *arguments, home=home)
+
+
+def python(*arguments: object, home: Path) -> Usage:
+    """Run a new Python process, and watch its memory."""
     total = largest = 0
     start = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen(
-            [sys.executable, "-m", "gaitbench", *map(str, arguments)],
+            [sys.executable, *map(str, arguments)],
             env=untuned_environment() | {"GAITBENCH_HOME": str(home)},
             stdout=output,
             stderr=output,

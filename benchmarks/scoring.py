@@ -1,8 +1,6 @@
 """Scoring with mAP on a large gallery, beside a full sort of each probe's distances."""
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -10,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from harness import Row
+from harness import Row, python
 
 SUBJECTS, RECORDINGS, VALUES = 6000, 40, 256  # each subject has one probe more
 PEER_PROBES = 600  # the peer's time is in proportion to its probes, so it scores only these
@@ -53,25 +51,18 @@ def full_sort(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
 
 def ours(folder: Path) -> tuple[dict[str, float], np.ndarray]:
     """A whole run from an empty cache, in a process of its own."""
-    subprocess.run([sys.executable, __file__, folder], check=True)
-    return json.loads((folder / "usage.json").read_text()), np.load(folder / "precisions.npy")
+    peak = python(__file__, folder, home=folder / "home").largest_bytes
+    usage = json.loads((folder / "usage.json").read_text()) | {"gigabytes": peak / 1e9}
+    return usage, np.load(folder / "precisions.npy")
 
 
 def run_once(folder: Path) -> None:
-    import resource
-
     import gaitbench
 
-    os.environ["GAITBENCH_HOME"] = str(folder / "home")
     run = gaitbench.run(
         "external", "opengait", root=folder, embeddings=folder / "synthetic.npz", jobs=1
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    usage = {
-        "whole": time.process_time(),
-        "scoring": run.stage_seconds["classify"],
-        "gigabytes": peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
-    }
+    usage = {"whole": time.process_time(), "scoring": run.stage_seconds["classify"]}
     (folder / "usage.json").write_text(json.dumps(usage))
     np.save(folder / "precisions.npy", run.cells[0].precisions)
 

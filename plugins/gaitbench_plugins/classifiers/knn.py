@@ -15,7 +15,7 @@ from gaitbench_plugins.classifiers.scaled import ScaledClassifier
 OUTLIER = 100  # times a typical row's distance from the median row
 FARTHEST = 1e15  # in spreads; the square still fits in float32
 TILE_DISTANCES = 2**18  # computed at a time, so that the passes over them stay in the cache
-MOST_PROBES, LEAST_ROWS = 512, 8192  # in a tile: matrix products are slower on narrow ones
+MOST_PROBES, LEAST_ROWS = 1024, 8192  # in a tile: matrix products are slower on narrow ones
 
 
 @dataclass(frozen=True, eq=False)
