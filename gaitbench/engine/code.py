@@ -49,7 +49,7 @@ def source_hash(code: Any) -> str:
 
 def look_again() -> None:
     """Before each run, as files may have been edited since the last."""
-    for remembered in (code_of, _read, _package, _modules):
+    for remembered in (code_of, _files, _read, _package, _modules):
         remembered.cache_clear()
 
 
@@ -87,6 +87,7 @@ def _top(module: str) -> str:
     return module.partition(".")[0]
 
 
+@cache
 def _files(module: str, own: frozenset[str]) -> list[Path]:
     top, *rest = module.split(".")
     return [file for place in _package(top, own)[0] for file in _sources(place, rest)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,8 +47,7 @@ def open_video(
     unless it has a `camera`: then pixels and frame numbers must keep their meaning.
     """
     file = as_file(file)
-    with _opened(file) as stream:
-        rate, unit = _timing(stream)
+    rate, unit = _timing_of(file, file.stamp())
     step = 1 if camera else frame_step(rate)
     held: set[int] = set()
     decode = partial(_decode, file, span, None if camera else (rate, step), unit, held)
@@ -131,6 +130,13 @@ def _opened(file: File) -> Iterator[av.VideoStream]:
                 yield stream
         except av.FFmpegError as error:
             raise BadFile(file, f"not a video, or a damaged one ({error.strerror})") from error
+
+
+@lru_cache(256)
+def _timing_of(file: File, stamp: str) -> tuple[float, float]:
+    """Remembered, as an empty scene or a file of many passes is opened again and again."""
+    with _opened(file) as stream:
+        return _timing(stream)
 
 
 def _timing(stream: Any) -> tuple[float, float]:

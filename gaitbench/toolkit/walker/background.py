@@ -20,13 +20,14 @@ ONE = np.float32(1)  # added to grey levels, so that their ratios are finite
 
 def median_image(frames: Sequence[np.ndarray]) -> np.ndarray:
     picks = np.linspace(0, len(frames) - 1, min(len(frames), MEDIAN_FRAMES)).astype(int)
-    stack = np.stack([frames[pick] for pick in picks])
-    # Settling one bit at a time is ten times faster than np.median.
-    median = np.zeros_like(stack[0])
-    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
-        above = (stack >= (median | bit)).view(np.uint8).sum(axis=0, dtype=np.uint8)
-        median |= (above > len(picks) // 2).view(np.uint8) * np.uint8(bit)
-    return median
+    # An insertion sort of whole frames is many times faster than np.median.
+    darker_half: list[np.ndarray] = []
+    for frame in (frames[pick] for pick in picks):
+        for place, kept in enumerate(darker_half):
+            darker_half[place], frame = np.minimum(kept, frame), np.maximum(kept, frame)
+        if 2 * len(darker_half) < len(picks):
+            darker_half.append(frame)
+    return darker_half[-1].copy()
 
 
 def empty_scene(video: Video) -> np.ndarray:
