@@ -4,8 +4,10 @@ python benchmarks/studies/pfm_plus.py KTH CASIA_C CASIA_A [--rows WORD ...] [--j
 """
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Literal
 
 import cv2
@@ -14,6 +16,7 @@ import numpy as np
 import gaitbench
 from gaitbench.registry import Registry
 from gaitbench.toolkit.walker import follow
+from gaitbench_plugins.datasets.casia_a import CasiaA
 from gaitbench_plugins.datasets.kth import Kth
 
 GREY = 128
@@ -71,6 +74,19 @@ class MaskedKth(Kth):
         return replace(video, decode=decode)
 
 
+def halvings(root: str, count: int) -> Iterator[dict]:
+    """Settings of CASIA-A's `cross-view` that split the people at random."""
+    people = sorted({sample.subject for sample in CasiaA().index(Path(root))})
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        halves = [half.tolist() for half in np.array_split(rng.permutation(people), 2)]
+        settings = {}
+        for name, (tested, learnt) in {"fold1": halves, "fold2": halves[::-1]}.items():
+            for role, who in {"background": learnt, "gallery": tested, "probes": tested}.items():
+                settings[f"protocol.sets.{name}.{role}"] = {"fold": ["1", "2"], "subject": who}
+        yield settings
+
+
 def rate(runs, its_set: str = "") -> float:
     """Rank-1, averaged over the seeds and the cells that count."""
     cells = [
@@ -108,6 +124,15 @@ def main() -> None:
             casia_c = runs("casia-c", options.casia_c, settings)
             casia_a = runs("casia-a", options.casia_a, settings, protocol="cross-view")
             print_row(name, rate(kth), rate(kth, "d4"), rate(casia_c), rate(casia_a))
+
+    if wanted("Other halves"):
+        rates = [
+            rate(runs("casia-a", options.casia_a, settings, protocol="cross-view"))
+            for settings in halvings(options.casia_a, 12)
+        ]
+        print_row(
+            "Other halves of CASIA-A: mean, least, most", np.mean(rates), min(rates), max(rates)
+        )
 
     masked = {"plugins": [MaskedKth], "protocol": Registry().load("protocol", "kth/scenarios")}
     for outside, soft in product(("box", "silhouette"), (True, False)):
