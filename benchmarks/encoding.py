@@ -107,8 +107,8 @@ def svm_row(count: int, values: int, subjects: int) -> Row:
 def knn_row() -> Row:
     x, y = clustered(5154, 256, 5154)
     knn = Knn()
-    ours = seconds(lambda: knn.scores(knn.fit(x, y, rng()), x), 1)
-    theirs = seconds(lambda: NearestNeighbors(n_neighbors=5).fit(x).kneighbors(x), 1)
+    ours = seconds(lambda: knn.scores(knn.fit(x, y, rng()), x))
+    theirs = seconds(lambda: NearestNeighbors(n_neighbors=5).fit(x).kneighbors(x))
     return Row("k-NN", "5,154 × 5,154, all scores", ours, theirs, "scikit-learn, best 5", target=2)
 
 

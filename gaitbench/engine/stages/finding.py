@@ -1,5 +1,6 @@
 """Keeps a costly finder's sightings, and plays them back for each tracker."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -10,26 +11,28 @@ from gaitbench.api import Sighting, Unusable, Video
 
 
 def packed(sightings: Iterable[Sighting]) -> dict[str, Any]:
-    """All but the frames. Masks are cut to the rectangle that holds the walker."""
+    """All but the frames. Masks are cut to the rectangle that holds the walker, and compressed."""
     import cv2
 
     columns: dict[str, list[Any]] = {}
     for place, sighting in enumerate(sightings):
         mask = sighting.mask()
         x, y, width, height = rectangle = cv2.boundingRect(mask)
+        pixels = zlib.compress(mask[y : y + height, x : x + width].tobytes(), 1)
         values = {
             "numbers": sighting.number,
             "boxes": sighting.box,
             "headings": sighting.heading,
             "rectangles": rectangle,
-            "masks": mask[y : y + height, x : x + width].flatten(),
+            "masks": pixels,
+            "mask_bytes": len(pixels),
         }
         for name in ("camera_motion", "keypoints"):
             if (value := getattr(sighting, name)) is not None:
                 values |= {name: value, f"has_{name}": place}
         for name, value in values.items():
             columns.setdefault(name, []).append(value)
-    return columns | {"masks": np.concatenate(columns["masks"])}
+    return columns | {"masks": np.frombuffer(b"".join(columns["masks"]), np.uint8)}
 
 
 def replay(arrays: dict[str, Any], video: Video, colour: bool) -> Iterator[Sighting]:
@@ -37,7 +40,7 @@ def replay(arrays: dict[str, Any], video: Video, colour: bool) -> Iterator[Sight
         raise Unusable(str(arrays["failure"]))
     places = {number: place for place, number in enumerate(arrays["numbers"].tolist())}
     rectangles = arrays["rectangles"]
-    masks = np.split(arrays["masks"], np.cumsum(rectangles[:, 2] * rectangles[:, 3]))
+    masks = np.split(arrays["masks"], np.cumsum(arrays["mask_bytes"]))
     motions, keypoints = (
         dict(zip(arrays.get(f"has_{name}", ()), arrays.get(name, ()), strict=True))
         for name in ("camera_motion", "keypoints")
@@ -58,5 +61,6 @@ def replay(arrays: dict[str, Any], video: Video, colour: bool) -> Iterator[Sight
 def _whole_mask(pixels: np.ndarray, rectangle: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     x, y, width, height = rectangle
     mask = np.zeros(shape, np.uint8)
-    mask[y : y + height, x : x + width] = pixels.reshape(height, width)
+    unpacked = np.frombuffer(zlib.decompress(pixels.tobytes()), np.uint8)
+    mask[y : y + height, x : x + width] = unpacked.reshape(height, width)
     return mask
