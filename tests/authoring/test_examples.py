@@ -28,15 +28,11 @@ class Counted(Mixture):
 
 @pytest.fixture
 def walks(tmp_path):
-    """Three synthetic people, each filmed twice."""
+    """Three synthetic people, each filmed three times. Not H.264, whose bytes vary between runs."""
     for person in range(3):
         (folder := tmp_path / "walks" / f"p{person}").mkdir(parents=True)
-        for take in range(2):
-            write_video(
-                folder / f"{take}.mp4",
-                Walk(person, take, 36, height=0.6).pictures(),
-                25,
-            )
+        for take in range(3):
+            write_video(folder / f"{take}.avi", Walk(person, take, 50, height=0.6).pictures(), 25)
     return tmp_path / "walks"
 
 
@@ -77,7 +73,7 @@ def test_a_costly_finder_runs_once_for_each_clip(walks, tmp_path):
         ["pfm-plus", "gei"], "folder", walks, settings=settings, plugins=[file], jobs=1
     )
     assert not any(run.failures for run in runs)
-    assert Path(f"{file}.calls").read_text() == "." * 6
+    assert Path(f"{file}.calls").read_text() == "." * 9
 
 
 @pytest.mark.parametrize("tracker", ["dense", "outline", "crops"])
