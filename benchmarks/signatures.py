@@ -51,7 +51,7 @@ def row(case: str, asf: Path, amc: Path) -> Row:
     poses, ends = read_acclaim(asf, amc), plain_ends(asf, amc)
     np.testing.assert_allclose(poses.joints[-1, 5], ends[-1]["ltibia"][[2, 0, 1]], atol=0.01)
     ours = seconds(lambda: Sig3d(signature="all").describe(read_acclaim(asf, amc), {}))
-    peer = seconds(lambda: plain_ends(asf, amc), repeats=1, warm_up=False)
+    peer = seconds(lambda: plain_ends(asf, amc))
     each, name = 1000 / len(ends), "NumPy frame by frame, joints only"
     return Row("ASF/AMC to signatures", case, ours * each, peer * each, name, "ms a frame", 2)
 
